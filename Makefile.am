@@ -1,0 +1,61 @@
+# The installed parts find one another by these relative paths.
+relative = $(shell realpath -ms --relative-to='$(1)' '$(2)')
+partsdir = $(libdir)/$(PACKAGE)
+
+AM_CPPFLAGS = -I$(srcdir) -include build-config.h -D_GNU_SOURCE $(DEPS_CFLAGS) \
+	-DSYSCONFDIR='"$(sysconfdir)"' \
+	-DBIN_TO_PKGLIB='"$(call relative,$(bindir),$(partsdir))"' \
+	-DSBIN_TO_PKGLIB='"$(call relative,$(sbindir),$(partsdir))"' \
+	-DPKGLIB_TO_BIN='"$(call relative,$(partsdir),$(bindir))"' \
+	-DPKGLIB_TO_SBIN='"$(call relative,$(partsdir),$(sbindir))"'
+WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wno-format-nonliteral $(WERROR)
+AM_CFLAGS = -std=c11 $(WARNINGS) -pthread
+
+bin_PROGRAMS = pvmlb pvm-primes
+sbin_PROGRAMS = pvmlbd
+parts_PROGRAMS = libpvmhook.so on
+dist_parts_SCRIPTS = cluster/cluster cluster/demo
+dist_man_MANS = man/pvmlb.1 man/pvm-primes.1 man/pvmlb.conf.5 man/pvmlbd.8
+noinst_LIBRARIES = libpvmlb.a
+EXTRA_DIST = CHANGELOG.md bench docs quickstart
+CLEANFILES =
+ARFLAGS = cr
+
+library_sources = \
+	base/base.c base/install.c \
+	config/file.c config/settings.c \
+	migrate/host_kind.c migrate/host_support.c \
+	policy/dispatcher.c policy/hosts.c policy/node.c policy/place.c policy/policy.c policy/thresholds.c \
+	policy/worth.c \
+	predict/forecaster.c predict/gabp.c predict/genetic.c predict/network.c \
+	sense/cgroup.c sense/host.c sense/process.c sense/procfs.c sense/runqueue.c \
+	wire/channel.c wire/cipher.c wire/control.c wire/enlist.c wire/rundir.c wire/task_page.c
+libpvmlb_a_SOURCES = $(library_sources)
+product_libraries = $(DEPS_LIBS) -lpvm3 -lm
+
+pvmlb_SOURCES = cli/client.c cli/hostfile.c cli/main.c cli/pvmd.c cli/run.c cli/startup.c cli/table.c
+pvmlb_LDADD = libpvmlb.a $(product_libraries)
+
+pvmlbd_SOURCES = \
+	lbd/commands.c lbd/daemon.c lbd/dispatch.c lbd/hook_server.c lbd/launch.c lbd/listeners.c lbd/main.c \
+	lbd/members.c lbd/messages.c lbd/monitor.c lbd/moves.c lbd/queries.c lbd/roster.c lbd/tasks.c \
+	lbd/trainer.c lbd/uplink.c lbd/visits.c
+pvmlbd_LDADD = libpvmlb.a $(product_libraries)
+
+libpvmhook_so_SOURCES = \
+	pvmhook/enrol.c pvmhook/hook.c pvmhook/libpvm.c pvmhook/own_pvmd.c pvmhook/placement.c \
+	pvmhook/registration.c pvmhook/spawn.c pvmhook/spawn_request.c wire/rundir.c wire/task_page.c
+libpvmhook_so_CFLAGS = $(AM_CFLAGS) -fPIC -fvisibility=hidden
+libpvmhook_so_LDFLAGS = -shared -Wl,-z,defs
+
+pvm_primes_SOURCES = examples/primes/pvm-primes.c
+pvm_primes_LDADD = -lpvm3
+
+on_SOURCES = cluster/on.c
+
+headers = $(wildcard $(srcdir)/*/*.h $(srcdir)/*/*/*.h)
+dist-hook:
+	cd $(srcdir) && cp --parents $(headers:$(srcdir)/%=%) $(abspath $(distdir))
+
+include migrate/Makefile.inc
+include tests/Makefile.inc
