@@ -1,0 +1,190 @@
+#include "config/file.h"
+
+#include <ctype.h>
+#include <libconfig.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct reading {
+    struct settings settings;
+    int line; /* of the fault */
+    struct error cause;
+    int threshold_line; /* of the last lmin or lmax */
+    bool says_adaptive;
+    unsigned long seen; /* a bit for each row of the table */
+};
+
+const char *config_named_file(const char *option)
+{
+    const char *named = option ? option : getenv("PVMLB_CONFIG");
+    return option || (named && *named) ? named : NULL;
+}
+
+char *config_find_file(const char *option)
+{
+    if (config_named_file(option))
+        return must(strdup(config_named_file(option)));
+    const char *home = getenv("HOME");
+    char *candidates[] = {format_text("%s/.config/pvmlb/pvmlb.conf", home ? home : ""),
+                          must(strdup(SYSCONFDIR "/pvmlb.conf"))};
+    char *found = NULL;
+    for (size_t i = 0; i < COUNT_OF(candidates); i++) {
+        if (!found && access(candidates[i], F_OK) == 0)
+            found = candidates[i];
+        else
+            free(candidates[i]);
+    }
+    return found;
+}
+
+/* The length of the comment, string, word or other character at TEXT. 0 if it is never closed. */
+static size_t token_length(const char *text)
+{
+    static const char word[] = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_.";
+    if (*text == '#' || strncmp(text, "//", 2) == 0)
+        return strcspn(text, "\n");
+    if (strncmp(text, "/*", 2) == 0) {
+        const char *end = strstr(text + 2, "*/");
+        return end ? (size_t)(end + 2 - text) : 0;
+    }
+    if (*text == '"') {
+        size_t length = 1;
+        while (text[length] && text[length] != '"')
+            length += text[length] == '\\' && text[length + 1] ? 2 : 1;
+        return text[length] ? length + 1 : 0;
+    }
+    size_t length = strspn(text, word);
+    return length ? length : 1;
+}
+
+/* libconfig 1.5 takes these silently for something else, or ends the process. */
+static bool check_for_traps(const char *text, struct reading *reading)
+{
+    enum { SAFE_DIGITS = 9 };
+    for (reading->line = 1; *text;) {
+        size_t length = token_length(text);
+        if (length == 0)
+            return error_set(&reading->cause, "this %s is never closed", *text == '"' ? "string" : "comment");
+        if (*text == '@')
+            return error_set(&reading->cause, "@include is not supported; put the settings in this file");
+        if (isdigit((unsigned char)*text) && length > SAFE_DIGITS && !memchr(text, '.', length))
+            return error_set(&reading->cause, "this number is too large");
+        if (*text == ',' && isdigit((unsigned char)text[1]))
+            return error_set(&reading->cause, "write numbers with a decimal point, not a comma");
+        for (; length > 0; length--)
+            reading->line += *text++ == '\n';
+    }
+    return true;
+}
+
+static json_t *value_of(const config_setting_t *entry)
+{
+    switch (config_setting_type(entry)) {
+    case CONFIG_TYPE_INT:
+    case CONFIG_TYPE_INT64:
+        return json_integer(config_setting_get_int64(entry));
+    case CONFIG_TYPE_FLOAT:
+        return json_real(config_setting_get_float(entry));
+    case CONFIG_TYPE_BOOL:
+        return json_boolean(config_setting_get_bool(entry));
+    case CONFIG_TYPE_STRING:
+        return json_string(config_setting_get_string(entry));
+    default:
+        return NULL;
+    }
+}
+
+static bool is_group_name(const char *name)
+{
+    for (const struct setting *setting = setting_table; setting->key; setting++)
+        if (strncasecmp(setting->key, name, strlen(name)) == 0 && setting->key[strlen(name)] == '.')
+            return true;
+    return false;
+}
+
+static bool apply(const char *key, const json_t *value, struct reading *reading)
+{
+    if (strcasecmp(key, "version") == 0)
+        return json_number_value(value) == CONFIG_FORMAT_VERSION ||
+               error_set(&reading->cause, "this release reads only version = %d", CONFIG_FORMAT_VERSION);
+    const struct setting *setting = setting_table;
+    while (setting->key && strcasecmp(setting->key, key) != 0)
+        setting++;
+    if (!setting->key && is_group_name(key))
+        return error_set(&reading->cause, "%s must be a group: %s = { ... };", key, key);
+    if (!setting->key)
+        return error_set(&reading->cause, "unknown key %s; see pvmlb.conf(5)", key);
+    unsigned long bit = 1UL << (setting - setting_table);
+    if (reading->seen & bit)
+        return error_set(&reading->cause, "%s is set twice", setting->key);
+    reading->seen |= bit;
+    if (strcmp(setting->key, "thresholds.adaptive") == 0)
+        reading->says_adaptive = true;
+    else if (strncmp(setting->key, "thresholds.", strlen("thresholds.")) == 0)
+        reading->threshold_line = reading->line;
+    return settings_set(&reading->settings, setting, value, &reading->cause);
+}
+
+static bool read_entry(const char *group, const config_setting_t *entry, struct reading *reading)
+{
+    char *key = format_text("%s%s%s", group, *group ? "." : "", config_setting_name(entry));
+    json_t *value = value_of(entry);
+    reading->line = (int)config_setting_source_line(entry);
+    bool applied = apply(key, value, reading);
+    json_decref(value);
+    free(key);
+    return applied;
+}
+
+static bool read_entries(const config_setting_t *root, struct reading *reading)
+{
+    const config_setting_t *entry = NULL;
+    for (unsigned i = 0; (entry = config_setting_get_elem(root, i)); i++) {
+        const char *name = config_setting_name(entry);
+        if (!config_setting_is_group(entry) || !is_group_name(name)) {
+            if (!read_entry("", entry, reading))
+                return false;
+            continue;
+        }
+        const config_setting_t *member = NULL;
+        for (unsigned j = 0; (member = config_setting_get_elem(entry, j)); j++)
+            if (!read_entry(name, member, reading))
+                return false;
+    }
+    /* Whoever writes a threshold means that figure, unless they say otherwise. */
+    if (reading->threshold_line && !reading->says_adaptive)
+        reading->settings.thresholds.adaptive = false;
+    reading->line = reading->threshold_line;
+    return settings_check(&reading->settings, &reading->cause);
+}
+
+static bool parse(const char *text, struct reading *reading)
+{
+    if (!check_for_traps(text, reading))
+        return false;
+    config_t tree;
+    config_init(&tree);
+    bool parsed = config_read_string(&tree, text);
+    if (parsed) {
+        parsed = read_entries(config_root_setting(&tree), reading);
+    } else {
+        reading->line = config_error_line(&tree);
+        error_set(&reading->cause, "%s; settings look like: policy = \"cjd\"; sampling = { period = 0.5; };",
+                  config_error_text(&tree));
+    }
+    config_destroy(&tree);
+    return parsed;
+}
+
+bool config_load(const char *path, struct settings *settings, struct error *error)
+{
+    char *text = read_text_file(path, CONFIG_LIMIT_BYTES, error);
+    struct reading reading = {.settings = settings_default()};
+    bool read = text && (parse(text, &reading) ||
+                         error_set(error, "%s:%d: %s", path, reading.line, reading.cause.text));
+    if (read)
+        *settings = reading.settings;
+    free(text);
+    return read;
+}

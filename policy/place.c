@@ -1,0 +1,95 @@
+#include "policy/place.h"
+
+#include "base/base.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Workers often wait until all have been spawned, so one that is idle now is likely to be busy soon. */
+#define IDLE_TASK_WEIGHT 0.4
+
+struct option {
+    int choice;
+    int room;
+    struct power power;
+    double runnable;
+};
+
+/* Between free CPUs of one speed, the host with more of them free. */
+static double appeal(const struct option *option)
+{
+    double crowding = power_load(option->power, option->runnable);
+    return option->room > 0 ? power_rate(option->power, option->runnable + 1) * (1 - 0.2 * fmin(1, crowding))
+                            : -1;
+}
+
+static void sift_down(struct option *heap, int count, int at)
+{
+    for (int child = 2 * at + 1; child < count; at = child, child = 2 * at + 1) {
+        if (child + 1 < count && appeal(&heap[child + 1]) > appeal(&heap[child]))
+            child++;
+        if (appeal(&heap[child]) <= appeal(&heap[at]))
+            return;
+        struct option parent = heap[at];
+        heap[at] = heap[child];
+        heap[child] = parent;
+    }
+}
+
+static int list_options(const struct hosts *hosts, enum policy policy, const struct hook_host *choices,
+                        int choice_count, struct option *options, double now_s)
+{
+    struct option sum = {0};
+    int count = 0;
+    for (int i = 0; i < choice_count; i++) {
+        const struct host *host = &hosts->by_number[choices[i].host];
+        const struct report *report = &host->report;
+        if (!choices[i].allowed || !hosts_is_live(hosts, choices[i].host, now_s))
+            continue;
+        double idle = IDLE_TASK_WEIGHT * fmax(0, report->tasks - report->own);
+        options[count] = (struct option){i, PVMD_TASK_LIMIT - report->homed - host_promised(host, now_s),
+                                         report->power, host_runnable(host, policy, now_s) + idle};
+        sum.power.cpus += report->power.cpus;
+        sum.power.speed += report->power.speed;
+        sum.runnable += options[count++].runnable - host_promised(host, now_s);
+    }
+    int known = count;
+    for (int i = 0; i < choice_count && known > 0; i++) {
+        const struct host *host = &hosts->by_number[choices[i].host];
+        int promised = host_promised(host, now_s);
+        if (choices[i].allowed && !host->has_reported)
+            options[count++] = (struct option){i,
+                                               PVMD_TASK_LIMIT - promised,
+                                               {sum.power.cpus / known, sum.power.speed / known},
+                                               sum.runnable / known + promised};
+    }
+    return count;
+}
+
+bool place_tasks(struct hosts *hosts, enum policy policy, int task_count, const struct hook_host *choices,
+                 int choice_count, int32_t *counts, double now_s)
+{
+    if (policy == POLICY_STATIC || task_count > MOST_PLACED_TASKS)
+        return false;
+    struct option *heap = allocate((size_t)choice_count, sizeof *heap);
+    int count = list_options(hosts, policy, choices, choice_count, heap, now_s);
+    for (int i = count / 2; i >= 0; i--)
+        sift_down(heap, count, i);
+    for (int i = 0; i < choice_count; i++)
+        counts[i] = 0;
+    for (; task_count > 0 && heap->room > 0; task_count--) {
+        counts[heap->choice]++;
+        heap->runnable++;
+        heap->room--;
+        sift_down(heap, count, 0);
+    }
+    free(heap);
+    for (int i = 0; i < choice_count && task_count == 0; i++) {
+        struct host *host = &hosts->by_number[choices[i].host];
+        if (counts[i] > 0) {
+            host->promised = host_promised(host, now_s) + counts[i];
+            host->promised_s = now_s;
+        }
+    }
+    return task_count == 0;
+}

@@ -1,0 +1,18 @@
+/* Where new tasks go. */
+#ifndef PVMLB_POLICY_PLACE_H
+#define PVMLB_POLICY_PLACE_H
+
+#include "policy/hosts.h"
+
+enum {
+    PVMD_TASK_LIMIT = 450, /* pvmd runs out of descriptors and dies at about 510 */
+    MOST_PLACED_TASKS = 1 << 20,
+};
+
+/* Gives each task to the allowed host where it would run fastest, charges it there, and fills in COUNTS.
+ * A host without a daemon counts as an average one, and a silent host gets none. False, with nothing
+ * charged, if PVM's own choice is as good: nothing is known, or the tasks do not fit. */
+bool place_tasks(struct hosts *hosts, enum policy policy, int task_count, const struct hook_host *choices,
+                 int choice_count, int32_t *counts, double now_s);
+
+#endif

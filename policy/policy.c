@@ -1,0 +1,16 @@
+#include "policy/policy.h"
+
+#include <math.h>
+#include <stddef.h>
+
+const char *const policy_names[] = {"cjd-hlp", "cjd", "static", NULL};
+
+double power_rate(struct power power, double runnable)
+{
+    return power.speed * fmin(1, power.cpus / fmax(1, runnable));
+}
+
+double power_load(struct power power, double runnable)
+{
+    return runnable / fmax(1, power.cpus);
+}
