@@ -1,0 +1,123 @@
+#include "migrate/image.h"
+#include "migrate/traveller.h"
+#include "wire/hook_protocol.h"
+
+#include <sys/mman.h>
+
+enum { HUGE_PAGE_BYTES = 2 << 20 };
+
+struct receiver {
+    struct link *link;
+    bool at_home;
+    bool failed;
+    struct region region;
+    bool opened; /* the region is writable for now, whatever it is to be */
+};
+
+bool image_receive_traveller(struct link *link)
+{
+    struct message message = link_next(link);
+    link->broken |= message.type != MESSAGE_TRAVELLER || message.bytes > sizeof traveller;
+    link_read(link, &traveller, message.bytes);
+    link->broken |= traveller.departure.version != PROTOCOL_VERSION ||
+                    traveller.file_count > MAX_FILE_RANGES || traveller.pending_count > MAX_PENDING ||
+                    message.bytes != traveller_bytes();
+    return !link->broken;
+}
+
+static bool protect(struct range range, uint32_t protection)
+{
+    return SYS(mprotect, range.start, range.end - range.start, protection) == 0;
+}
+
+static void finish_region(struct receiver *receiver)
+{
+    if (receiver->opened && !protect(receiver->region.range, receiver->region.protection))
+        receiver->failed = true;
+    receiver->opened = false;
+}
+
+static void begin_region(struct receiver *receiver)
+{
+    const struct region *region = &receiver->region;
+    struct range range = region->range;
+    size_t bytes = range.end - range.start;
+    if (receiver->failed || (receiver->at_home && region->flags & REGION_FILE))
+        return;
+    int flags = (region->flags & REGION_GROWS_DOWN ? MAP_GROWSDOWN : 0) |
+                (region->flags & REGION_UNRESERVED ? MAP_NORESERVE : 0);
+    if (!sys_map(range, (int)region->protection, flags)) {
+        receiver->failed = true;
+        return;
+    }
+    if (region->flags & REGION_WIPED_ON_FORK)
+        SYS(madvise, range.start, bytes, MADV_WIPEONFORK);
+    if (region->flags & REGION_NOT_FORKED)
+        SYS(madvise, range.start, bytes, MADV_DONTFORK);
+    /* Page faults would otherwise take longer than the copy. */
+    if (region->flags & REGION_DENSE && bytes >= HUGE_PAGE_BYTES)
+        SYS(madvise, range.start, bytes, MADV_HUGEPAGE);
+}
+
+static void receive_pages(struct receiver *receiver, size_t message_bytes)
+{
+    const struct region *region = &receiver->region;
+    uintptr_t at = 0;
+    size_t bytes = message_bytes - sizeof at;
+    receiver->link->broken |= message_bytes < sizeof at;
+    link_read(receiver->link, &at, sizeof at);
+    receiver->link->broken |=
+        at < region->range.start || at > region->range.end || bytes > region->range.end - at;
+    if (!receiver->failed && !receiver->opened && !(region->protection & PROT_WRITE)) {
+        receiver->opened = true;
+        receiver->failed = !protect(region->range, PROT_READ | PROT_WRITE);
+    }
+    if (receiver->failed) {
+        link_pass(receiver->link, NULL, bytes);
+        return;
+    }
+    if (bytes < HUGE_PAGE_BYTES)
+        SYS(madvise, at, bytes, MADV_POPULATE_WRITE);
+    link_read(receiver->link, (void *)at, bytes);
+}
+
+enum move_outcome image_receive_memory(struct link *link, bool at_home, uint64_t *bytes)
+{
+    struct receiver receiver = {.link = link, .at_home = at_home};
+    for (;;) {
+        struct message message = link_next(link);
+        if (message.type == MESSAGE_PAGES) {
+            receive_pages(&receiver, message.bytes);
+            *bytes += message.bytes;
+            continue;
+        }
+        finish_region(&receiver);
+        if (message.type == MESSAGE_REGION &&
+            link_read_payload(link, message, &receiver.region, sizeof receiver.region)) {
+            begin_region(&receiver);
+            continue;
+        }
+        uint32_t outcome = MOVE_DONE;
+        link->broken |= message.type != MESSAGE_END;
+        if (!link_read_payload(link, message, &outcome, sizeof outcome))
+            return MOVE_LINK_FAILED;
+        return receiver.failed ? MOVE_NO_MEMORY : outcome;
+    }
+}
+
+enum move_outcome image_pass(struct link *from, struct link *to, uint64_t *bytes)
+{
+    struct message message = link_next(from);
+    for (; message.type && message.type != MESSAGE_END; message = link_next(from)) {
+        if (to)
+            link_write(to, &message, sizeof message);
+        link_pass(from, to, message.bytes);
+        *bytes += message.bytes;
+    }
+    uint32_t outcome = MOVE_DONE;
+    if (!link_read_payload(from, message, &outcome, sizeof outcome))
+        return MOVE_LINK_FAILED;
+    if (to)
+        link_send(to, MESSAGE_END, &outcome, sizeof outcome);
+    return outcome;
+}

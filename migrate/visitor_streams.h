@@ -1,0 +1,16 @@
+/* The visitor's half of streams.h. */
+#ifndef PVMLB_MIGRATE_VISITOR_STREAMS_H
+#define PVMLB_MIGRATE_VISITOR_STREAMS_H
+
+#include "migrate/link.h"
+
+/* Answers libpvm's select, read or write. RESULT_NEEDS_HOME for a call that is not one of those. */
+long visitor_streams_answer(long number, const long arguments[6]);
+
+void visitor_streams_receive(struct message message);
+/* Sends what was written and is still held back. */
+void visitor_streams_flush(void);
+/* Queues all that the deputy has yet to hear, and forgets the previews. Comes before any other request. */
+void visitor_streams_settle(void);
+
+#endif

@@ -1,0 +1,13 @@
+/* This task's page, through which its host's daemon knows it. */
+#ifndef PVMLB_PVMHOOK_REGISTRATION_H
+#define PVMLB_PVMHOOK_REGISTRATION_H
+
+#include <stdbool.h>
+
+void registration_enrolled(int tid);
+
+/* Brackets a wait that libpvm repeats after EINTR, in which the daemon may therefore signal the task. */
+bool registration_begin_wait(void);
+void registration_end_wait(void);
+
+#endif

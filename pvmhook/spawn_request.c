@@ -1,0 +1,109 @@
+#include "pvmhook/spawn_request.h"
+
+#include "pvmhook/hook.h"
+#include "pvmhook/libpvm.h"
+#include "wire/hook_protocol.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { ADDED_VARIABLES = 3, DESTINATIONS = 6 };
+
+static bool read_list(struct text_list *list, int most)
+{
+    int count = 0;
+    if (libpvm.pvm_upkint(&count, 1, 1) < 0 || count < 0 || count > most)
+        return false;
+    list->items = calloc((size_t)count + ADDED_VARIABLES, sizeof *list->items);
+    while (list->items && list->count < count && libpvm.pvmupkstralloc(&list->items[list->count]) >= 0)
+        list->count++;
+    return list->items && list->count == count;
+}
+
+static bool read_fields(struct spawn_request *request, int bytes)
+{
+    bool read = libpvm.pvmupkstralloc(&request->file) >= 0 && libpvm.pvm_upkint(&request->flags, 1, 1) >= 0 &&
+                libpvm.pvmupkstralloc(&request->where) >= 0 &&
+                libpvm.pvm_upkint(&request->count, 1, 1) >= 0 && read_list(&request->arguments, bytes);
+    /* One by one, as they were packed. */
+    for (int i = 0; read && i < DESTINATIONS; i++)
+        read = libpvm.pvm_upkint(&request->destinations[i], 1, 1) >= 0;
+    return read && read_list(&request->environment, bytes) && request->count > 0;
+}
+
+bool spawn_request_read(struct spawn_request *request)
+{
+    *request = (struct spawn_request){0};
+    int buffer = libpvm.pvm_getsbuf();
+    int bytes = 0;
+    /* This also makes libpvm work out the length, without which nothing can be unpacked. */
+    if (libpvm.pvm_bufinfo(buffer, &bytes, NULL, NULL) < 0)
+        return false;
+    int receiving = libpvm.pvm_setrbuf(buffer);
+    bool read = read_fields(request, bytes);
+    libpvm.pvm_setrbuf(receiving);
+    libpvm.pvm_setsbuf(buffer);
+    return read;
+}
+
+/* pvmd sets the variables in order, so a later one wins. */
+static bool add_variable(struct text_list *list, const char *name, const char *first, const char *last)
+{
+    if (asprintf(&list->items[list->count], "%s=%s%s%s", name, first ? first : "", first && last ? ":" : "",
+                 last ? last : "") < 0)
+        return false;
+    list->count++;
+    return true;
+}
+
+bool spawn_request_add_hook(struct spawn_request *request)
+{
+    static const char name[] = "LD_PRELOAD=";
+    struct text_list *list = &request->environment;
+    const char *exported = NULL;
+    for (int i = 0; i < list->count; i++)
+        if (strncmp(list->items[i], name, strlen(name)) == 0)
+            exported = list->items[i] + strlen(name);
+    return (list_has(exported, hook_path()) || add_variable(list, "LD_PRELOAD", exported, hook_path())) &&
+           add_variable(list, ENV_POLICY, getenv(ENV_POLICY), NULL) &&
+           add_variable(list, ENV_BESIDE, getenv(ENV_BESIDE), NULL);
+}
+
+static bool pack_number(int number)
+{
+    return libpvm.pvm_pkint(&number, 1, 1) >= 0;
+}
+
+static bool pack_list(const struct text_list *list)
+{
+    bool packed = pack_number(list->count);
+    for (int i = 0; packed && i < list->count; i++)
+        packed = libpvm.pvm_pkstr(list->items[i]) >= 0;
+    return packed;
+}
+
+bool spawn_request_pack(const struct spawn_request *request)
+{
+    bool packed = libpvm.pvm_setsbuf(libpvm.pvm_mkbuf(PvmDataFoo)) >= 0 &&
+                  libpvm.pvm_pkstr(request->file) >= 0 && pack_number(request->flags) &&
+                  libpvm.pvm_pkstr(request->where) >= 0 && pack_number(request->count) &&
+                  pack_list(&request->arguments);
+    for (int i = 0; packed && i < DESTINATIONS; i++)
+        packed = pack_number(request->destinations[i]);
+    return packed && pack_list(&request->environment);
+}
+
+static void free_list(struct text_list *list)
+{
+    for (int i = 0; i < list->count; i++)
+        free(list->items[i]);
+    free(list->items);
+}
+
+void spawn_request_free(struct spawn_request *request)
+{
+    free(request->file);
+    free(request->where);
+    free_list(&request->arguments);
+    free_list(&request->environment);
+}

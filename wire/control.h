@@ -1,0 +1,18 @@
+/* How a command reaches the daemon on its host, and the run folder. */
+#ifndef PVMLB_WIRE_CONTROL_H
+#define PVMLB_WIRE_CONTROL_H
+
+#include "base/base.h"
+
+#include <jansson.h>
+
+/* Takes over MESSAGE. NULL on failure, with errno ECONNREFUSED if no daemon runs here, ETIMEDOUT if it did
+ * not answer, and EREMOTE if it answered with an error. */
+json_t *control_call(const char *type, json_t *message, double patience_s, struct error *error);
+
+/* rundir_ensure, with an explanation. */
+bool rundir_make(struct error *error);
+/* Waits for the lock on starting things. Returns its descriptor, or -1. */
+int rundir_lock(struct error *error);
+
+#endif

@@ -1,0 +1,56 @@
+/* What a task and its host's daemon say to each other: one request and its answer per connection to a
+ * SOCK_SEQPACKET socket. Both are on one host, so structures travel as they are. */
+#ifndef PVMLB_WIRE_HOOK_PROTOCOL_H
+#define PVMLB_WIRE_HOOK_PROTOCOL_H
+
+#include <stdint.h>
+
+enum {
+    /* Covers every message, page and image. Parts that differ in it do not work together. */
+    PROTOCOL_VERSION = 1,
+    MAX_HOSTS = 4095, /* PVM's own limit */
+    HOOK_PATIENCE_MS = 350,
+};
+
+/* How `pvmlb run` instructs the hook. */
+#define ENV_POLICY "PVMLB_POLICY" /* the job's policy, where it is not the cluster's */
+#define ENV_BESIDE "PVMLB_BESIDE" /* the program's folder, if pvmd was started to look there */
+#define ENV_FRESH "PVMLB_FRESH"   /* no pvmd ran before this job; holds the configuration's path or "" */
+
+/* A host is known by the host field of its tids, 1 for the master. */
+static inline int host_of_tid(int tid)
+{
+    return tid >> 18 & MAX_HOSTS;
+}
+
+enum hook_request_kind {
+    HOOK_PLACE = 1, /* answered by an int32_t for each host of the request: how many tasks go there */
+    HOOK_COLLECT,   /* answered by struct hook_order, then reported on by struct move_report */
+};
+
+struct hook_host {
+    uint16_t host;
+    uint16_t allowed;
+};
+
+struct hook_request {
+    uint32_t version;
+    uint32_t kind;
+    char policy[16];
+    int32_t task_count; /* 0 only passes on the hosts, and gets no answer */
+    int32_t host_count; /* so many struct hook_host follow */
+};
+
+/* Comes with a socket to a waiting restorer, unless the task is to go home. */
+struct hook_order {
+    int32_t host;
+};
+
+struct move_report {
+    uint32_t outcome; /* enum move_outcome */
+    uint32_t unused;
+    uint64_t image_bytes;
+    int64_t frozen_ns;
+};
+
+#endif
