@@ -1,0 +1,47 @@
+#include "cli/hostfile.h"
+
+#include "wire/hook_protocol.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define BLANKS " \t"
+
+static void add_entry(struct hostfile *hostfile, const char *line, const char *defaults)
+{
+    int name_length = (int)strcspn(line, BLANKS);
+    hostfile->entries[hostfile->count++] =
+        format_text("%.*s %s %s", name_length, line, defaults, line + name_length);
+}
+
+bool hostfile_read(const char *path, struct hostfile *hostfile, struct error *error)
+{
+    *hostfile = (struct hostfile){.text = read_text_file(path, HOSTFILE_LIMIT_BYTES, error)};
+    if (!hostfile->text)
+        return false;
+    for (char *at = hostfile->text; (at = strchr(at, '\r'));)
+        *at = at[1] == '\n' ? ' ' : '\n';
+    hostfile->entries = allocate(MAX_HOSTS, sizeof *hostfile->entries);
+    char *lines = must(strdup(hostfile->text));
+    const char *defaults = "";
+    bool fits = true;
+    int number = 0;
+    for (char *rest = lines, *line = NULL; fits && (line = strsep(&rest, "\n"));) {
+        number++;
+        line += strspn(line, BLANKS);
+        if (*line == '*')
+            defaults = line + 1;
+        else if (*line && *line != '#' && *line != '&' && (fits = hostfile->count < MAX_HOSTS))
+            add_entry(hostfile, line, defaults);
+    }
+    free(lines);
+    return fits || error_set(error, "%s:%d: more hosts than PVM's limit of %d", path, number, MAX_HOSTS);
+}
+
+void hostfile_free(struct hostfile *hostfile)
+{
+    for (int i = 0; i < hostfile->count; i++)
+        free(hostfile->entries[i]);
+    free(hostfile->entries);
+    free(hostfile->text);
+}

@@ -1,0 +1,105 @@
+#include "cli/startup.h"
+
+#include "base/install.h"
+#include "cli/commands.h"
+#include "cli/pvmd.h"
+#include "config/file.h"
+#include "wire/control.h"
+#include "wire/enlist.h"
+#include "wire/hook_protocol.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include <pvm3.h>
+
+#define ROSTER_PATIENCE_S 0.5
+#define LAUNCH_PATIENCE_S (4 * JOIN_PATIENCE_S)
+
+bool startup_read_config(struct startup *startup, const char *option, struct error *error)
+{
+    *startup = (struct startup){.settings = settings_default(), .config_path = config_find_file(option)};
+    return !startup->config_path || config_load(startup->config_path, &startup->settings, error);
+}
+
+static bool report(const char *text)
+{
+    json_t *result = text ? json_loads(text, 0, NULL) : NULL;
+    json_t *problems = json_object_get(result, "problems");
+    const char *failure = result ? json_string_value(json_object_get(result, "error"))
+                                 : "pvmlbd ended without a word; see pvmd's log, pvml.UID";
+    const char *host = NULL;
+    json_t *problem = NULL;
+    json_object_foreach (problems, host, problem)
+        complain(1, "%s: %s", host, json_string_value(problem));
+    if (failure)
+        complain(1, "%s", failure);
+    bool clean = !failure && json_object_size(problems) == 0;
+    json_decref(result);
+    return clean;
+}
+
+static bool launch(const struct startup *startup)
+{
+    struct error error;
+    json_t *request = json_pack("{s:o,s:b,s:b}", "settings", settings_to_json(&startup->settings), "apply",
+                                startup->apply, "retry", startup->retry);
+    char *arguments[] = {"--launch", must(json_dumps(request, JSON_COMPACT)), NULL};
+    char *daemon = install_find(BIN_TO_PKGLIB, PART_DAEMON);
+    int launcher = enlist_spawn(daemon, arguments, 1, &error);
+    free(daemon);
+    free(arguments[1]);
+    json_decref(request);
+    if (!launcher)
+        return !complain(1, "on the master: %s", error.text);
+
+    char *result = NULL;
+    double deadline_s = monotonic_s() + LAUNCH_PATIENCE_S;
+    for (struct enlist_event event; (event = enlist_next(deadline_s)).text;) {
+        free(result);
+        result = event.text;
+    }
+    bool launched = report(result);
+    free(result);
+    return launched;
+}
+
+bool startup_ensure_daemons(const struct startup *startup)
+{
+    struct error error;
+    json_t *settings = startup->apply ? settings_to_json(&startup->settings) : NULL;
+    json_t *update = json_pack("{s:i,s:o?,s:o?,s:b}", "version", PROTOCOL_VERSION, "hosts", enlist_hosts(),
+                               "settings", settings, "retry", startup->retry);
+    json_t *roster =
+        control_call("roster", update, startup->retry ? 10 * ROSTER_PATIENCE_S : ROSTER_PATIENCE_S, &error);
+    if (!roster && errno == ETIMEDOUT)
+        return !complain(1, "%s", error.text);
+    bool complete = roster && json_array_size(json_object_get(roster, "missing")) == 0;
+    json_decref(roster);
+    return complete || launch(startup);
+}
+
+int command_start(const struct options *options)
+{
+    struct startup startup;
+    struct hostfile hostfile = {0};
+    struct error error;
+    bool started = false;
+    bool done = startup_read_config(&startup, options->config, &error) &&
+                (options->count == 0 || hostfile_read(options->arguments[0], &hostfile, &error)) &&
+                pvmd_ensure(options->count > 0 ? &hostfile : NULL, &started, &error);
+    if (done) {
+        startup.apply = startup.config_path != NULL;
+        startup.retry = true;
+        pvmd_await_hosts();
+        done = pvmd_add_hosts(&hostfile);
+        done &= startup_ensure_daemons(&startup);
+        pvm_exit();
+    } else {
+        complain(1, "%s", error.text);
+    }
+    hostfile_free(&hostfile);
+    free(startup.config_path);
+    return !done;
+}

@@ -1,0 +1,172 @@
+#include "lbd/daemon.h"
+
+#include "lbd/dispatch.h"
+#include "lbd/listeners.h"
+#include "lbd/monitor.h"
+#include "lbd/tasks.h"
+#include "lbd/uplink.h"
+#include "wire/rundir.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { LOG_LIMIT_BYTES = 1 << 20, READY_FD = 3 };
+
+struct daemon self;
+
+void log_line(const char *format, ...)
+{
+    char stamp[32];
+    char text[1024];
+    time_t now = time(NULL);
+    struct tm local;
+    strftime(stamp, sizeof stamp, "%F %T", localtime_r(&now, &local));
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    if (lseek(STDERR_FILENO, 0, SEEK_END) < LOG_LIMIT_BYTES || ftruncate(STDERR_FILENO, 0) == 0)
+        fprintf(stderr, "%s %s\n", stamp, text);
+}
+
+struct event *daemon_timer(double delay_s, short flags, event_callback_fn callback, void *context)
+{
+    struct timeval delay = timeval_of(delay_s);
+    struct event *timer = must(event_new(self.events, -1, flags, callback, context));
+    event_add(timer, &delay);
+    return timer;
+}
+
+int daemon_spawn(char *const arguments[], const int *fds, int fd_count)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    /* The daemon's own descriptors fill the low numbers, so none of FDS is overwritten before its turn. */
+    for (int i = 0; i < fd_count; i++)
+        posix_spawn_file_actions_adddup2(&actions, fds[i], STDERR_FILENO + 1 + i);
+    pid_t child = 0;
+    int failure = posix_spawn(&child, arguments[0], &actions, NULL, arguments, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    return failure;
+}
+
+void daemon_end(void)
+{
+    /* Now, so that a successor's sockets are never the ones removed. */
+    unlink(rundir_path(RUNDIR_CONTROL).text);
+    unlink(rundir_path(RUNDIR_HOOK).text);
+    unlink(rundir_path(RUNDIR_LOG).text);
+    tasks_rescan();
+    rmdir(rundir_path("").text);
+    event_base_loopbreak(self.events);
+}
+
+static void end_with_pvmd(void)
+{
+    tasks_evict_visitors();
+    DIR *folder = opendir(rundir_path("").text);
+    for (struct dirent *entry = NULL; folder && (entry = readdir(folder));)
+        unlinkat(dirfd(folder), entry->d_name, 0);
+    if (folder)
+        closedir(folder);
+    daemon_end();
+}
+
+static void watch_pvmd(int fd, short what, void *context)
+{
+    (void)fd, (void)context;
+    if (what & EV_READ || kill(self.pvmd_pid, 0) != 0)
+        end_with_pvmd();
+}
+
+static void on_signal(int signal, short what, void *context)
+{
+    (void)what, (void)context;
+    if (signal == SIGTERM) {
+        tasks_evict_visitors();
+        daemon_end();
+    }
+    while (waitpid(-1, NULL, WNOHANG) > 0)
+        ;
+}
+
+static void detach(int ready_fd)
+{
+    setsid();
+    dup2(ready_fd, READY_FD);
+    closefrom(READY_FD + 1);
+    /* pvmd keeps a task in its table until the pipe behind these has closed. */
+    int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+    int log = open(rundir_path(RUNDIR_LOG).text, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+    dup2(nothing, STDIN_FILENO);
+    dup2(nothing, STDOUT_FILENO);
+    dup2(log >= 0 ? log : nothing, STDERR_FILENO);
+    fcntl(READY_FD, F_SETFD, FD_CLOEXEC);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGHUP, SIG_IGN);
+    unsetenv("PVMEPID");
+    struct rlimit files;
+    getrlimit(RLIMIT_NOFILE, &files);
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+}
+
+static bool set_up(struct error *error)
+{
+    self.events = must(event_base_new());
+    if (!listeners_start(error))
+        return false;
+    event_add(must(evsignal_new(self.events, SIGCHLD, on_signal, NULL)), NULL);
+    event_add(must(evsignal_new(self.events, SIGTERM, on_signal, NULL)), NULL);
+    /* Where pidfd_open fails, the time-out alone notices. */
+    struct timeval period = {1, 0};
+    int pvmd = (int)syscall(SYS_pidfd_open, self.pvmd_pid, 0);
+    event_add(must(event_new(self.events, pvmd, (pvmd < 0 ? 0 : EV_READ) | EV_PERSIST, watch_pvmd, NULL)),
+              &period);
+    tasks_start();
+    monitor_start();
+    if (self.host == MASTER_HOST)
+        uplink_attach(dispatch_start());
+    else
+        uplink_join();
+    log_line("pvmlbd %s started, port %d", PACKAGE_VERSION, self.port);
+    return true;
+}
+
+static _Noreturn void run(int ready_fd)
+{
+    struct error error = {""};
+    detach(ready_fd);
+    bool ready = set_up(&error);
+    if (write(READY_FD, &error, sizeof error) < 0 || !ready)
+        _exit(1);
+    /* Kept open as something harmless, since daemon_spawn counts on the low descriptors being taken. */
+    dup3(STDIN_FILENO, READY_FD, O_CLOEXEC);
+    event_base_dispatch(self.events);
+    _exit(0);
+}
+
+bool daemon_start(struct error *error)
+{
+    int ready[2];
+    pid_t child = pipe(ready) == 0 ? fork() : -1;
+    if (child < 0)
+        return error_set(error, "cannot start the daemon: %s", strerror(errno));
+    if (child == 0)
+        run(ready[1]);
+    close(ready[1]);
+    if (read(ready[0], error, sizeof *error) != sizeof *error)
+        error_set(error, "the daemon ended as it started; see %s", rundir_path(RUNDIR_LOG).text);
+    close(ready[0]);
+    return !*error->text;
+}

@@ -1,0 +1,198 @@
+#include "lbd/dispatch.h"
+
+#include "lbd/daemon.h"
+#include "lbd/messages.h"
+#include "lbd/queries.h"
+#include "lbd/roster.h"
+#include "policy/dispatcher.h"
+#include "policy/place.h"
+#include "predict/forecaster.h"
+
+#include <err.h>
+#include <math.h>
+#include <stdlib.h>
+
+static struct dispatcher *dispatcher;
+static struct event *reviewing;
+
+static void review(int fd, short what, void *context)
+{
+    (void)fd, (void)what, (void)context;
+    cluster.rule = self.settings.thresholds;
+    cluster.period_s = self.settings.period_s;
+    if (!self.stopping)
+        dispatcher_review(dispatcher, monotonic_s());
+    struct timeval period = timeval_of(self.settings.period_s);
+    evtimer_add(reviewing, &period);
+}
+
+/* Once for all the messages that are waiting. */
+static void review_soon(void)
+{
+    event_active(reviewing, EV_TIMEOUT, 0);
+}
+
+static bool record_report(int number, json_t *message)
+{
+    struct report report;
+    bool sound = report_from_json(&report, json_object_get(message, "report"));
+    if (sound)
+        hosts_report(&cluster, number, &report, monotonic_s());
+    return sound;
+}
+
+static void on_report(struct channel *channel, json_t *message, struct reply *reply)
+{
+    struct member *member = channel_owner(channel);
+    int model = choice_find(model_names, message_text(message, "model"));
+    if (member && model >= 0 && record_report(member_number(member), message)) {
+        member->model = model;
+        review_soon();
+    }
+    reply_send(reply, json_object());
+}
+
+struct inquiry {
+    int host;
+    int round;
+};
+
+static void on_offer(json_t *answer, void *context)
+{
+    struct inquiry *inquiry = context;
+    struct offer offer;
+    if (!record_report(inquiry->host, answer) || !offer_from_json(&offer, json_object_get(answer, "offer")))
+        offer = (struct offer){0};
+    dispatcher_offer(dispatcher, inquiry->host, inquiry->round, &offer, monotonic_s());
+    free(inquiry);
+}
+
+static void ask(void *context, int host, int round, const double lmax[BALANCING_POLICIES])
+{
+    (void)context;
+    struct inquiry *inquiry = allocate(1, sizeof *inquiry);
+    *inquiry = (struct inquiry){host, round};
+    /* Infinity has no JSON, and becomes null. */
+    json_t *message = json_pack("{s:[o?,o?]}", "lmax", json_real(lmax[0]), json_real(lmax[1]));
+    channel_request(members[host].channel, "ask", message, cluster.period_s, on_offer, inquiry);
+}
+
+static void on_moved(json_t *answer, void *context)
+{
+    struct move *move = context;
+    const char *failure = answer ? message_text(answer, "error") : "its home did not answer";
+    double bytes = json_number_value(json_object_get(answer, "bytes"));
+    double frozen_s = json_number_value(json_object_get(answer, "seconds"));
+    enum move_ending ending = !*failure                                                ? MOVE_ARRIVED
+                              : json_is_true(json_object_get(answer, "target_failed")) ? MOVE_TARGET_FAILED
+                                                                                       : MOVE_TASK_STAYED;
+    if (*failure)
+        log_line("t%x stays on %s instead of going to %s: %s", move->tid, member_name(move->from),
+                 member_name(move->to), failure);
+    else
+        log_line("moved t%x from %s to %s: %.1f MB in %.0f ms, benefit %.2f s, cost %.2f s", move->tid,
+                 member_name(move->from), member_name(move->to), bytes / 1e6, frozen_s * 1e3,
+                 move->worth.benefit_s, move->worth.cost_s);
+    dispatcher_move_ended(dispatcher, move->tid, ending, bytes, frozen_s, monotonic_s());
+    free(move);
+}
+
+static void on_not_ordered(int fd, short what, void *move)
+{
+    (void)fd, (void)what;
+    on_moved(NULL, move);
+}
+
+static void order(void *context, const struct move *move)
+{
+    (void)context;
+    struct error error;
+    struct move *copy = allocate(1, sizeof *copy);
+    *copy = *move;
+    if (!members_order_move(move->tid, move->to, on_moved, copy, &error))
+        event_base_once(self.events, -1, EV_TIMEOUT, on_not_ordered, copy, NULL);
+}
+
+static void on_place(struct channel *channel, json_t *message, struct reply *reply)
+{
+    (void)channel;
+    static struct hook_host choices[MAX_HOSTS];
+    static int32_t counts[MAX_HOSTS];
+    json_t *list = json_object_get(message, "hosts");
+    int count = 0;
+    for (size_t i = 0; i < json_array_size(list) && count < MAX_HOSTS; i++) {
+        json_int_t number = json_integer_value(json_array_get(list, i));
+        if (number == 0 || number < -MAX_HOSTS || number > MAX_HOSTS)
+            continue;
+        choices[count++] = (struct hook_host){(uint16_t)llabs(number), number > 0};
+        roster_notice((int)llabs(number));
+    }
+    int policy = choice_find(policy_names, message_text(message, "policy"));
+    json_t *placed = json_array();
+    if (place_tasks(&cluster, policy >= 0 ? policy : self.settings.policy, message_int(message, "tasks"),
+                    choices, count, counts, monotonic_s()))
+        for (int i = 0; i < count; i++)
+            json_array_append_new(placed, json_integer(counts[i]));
+    reply_send(reply, json_pack("{s:o}", "counts", placed));
+}
+
+static void on_member_lost(struct channel *channel)
+{
+    struct member *member = channel_owner(channel);
+    if (!member)
+        return;
+    member->channel = NULL;
+    hosts_forget(&cluster, member_number(member));
+    log_line("the daemon on %s has gone", member_name(member_number(member)));
+}
+
+static const struct channel_route routes[] = {
+    {"report", on_report},     {"place", on_place},
+    {"roster", roster_update}, {"admit", roster_admit},
+    {"await", roster_await},   {"status", queries_status},
+    {"ps", queries_ps},        {"migrate", queries_migrate},
+    {"stop", queries_stop},    {0},
+};
+static const struct channel_role role = {.routes = routes, .closed = on_member_lost};
+
+static void seat(struct member *member, struct channel *channel, int port)
+{
+    if (member->channel) {
+        channel_set_owner(member->channel, NULL);
+        channel_close(member->channel);
+        hosts_forget(&cluster, member_number(member));
+    }
+    *member = (struct member){.name = member->name, .channel = channel, .port = port};
+    channel_set_owner(channel, member);
+}
+
+bool dispatch_expects(const struct key *identity)
+{
+    return roster_expecting(identity) != NULL;
+}
+
+void dispatch_join(struct channel *channel, json_t *message, struct reply *reply)
+{
+    struct member *member = roster_expecting(channel_identity(channel));
+    if (!member) {
+        reply_fail(reply, "not admitted");
+        return;
+    }
+    channel_set_role(channel, &role);
+    seat(member, channel, message_int(message, "port"));
+    reply_send(reply, json_pack("{s:s,s:o}", "key", key_to_text(&self.cluster_key).hex, "settings",
+                                settings_to_json(&self.settings)));
+}
+
+int dispatch_start(void)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        err(1, "socketpair");
+    self.cluster_key = key_random();
+    self.has_cluster_key = true;
+    dispatcher = dispatcher_create(&cluster, (struct dispatcher_actions){ask, order, NULL});
+    reviewing = daemon_timer(0, 0, review, NULL);
+    seat(&members[MASTER_HOST], channel_open_local(self.events, ends[0], &role), self.port);
+    return ends[1];
+}

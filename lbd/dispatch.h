@@ -1,0 +1,15 @@
+/* The dispatcher, in the master's daemon: feeds policy/ with the hosts' messages, and sends out its orders.
+ */
+#ifndef PVMLB_LBD_DISPATCH_H
+#define PVMLB_LBD_DISPATCH_H
+
+#include "wire/channel.h"
+
+/* Returns the socket on which the master's own node talks to it. */
+int dispatch_start(void);
+
+/* Whether a daemon with this public key has been admitted. */
+bool dispatch_expects(const struct key *identity);
+channel_handler dispatch_join;
+
+#endif

@@ -1,0 +1,12 @@
+/* The short-lived PVM tasks that start the daemons; see wire/enlist.h. Each returns an exit status. */
+#ifndef PVMLB_LBD_LAUNCH_H
+#define PVMLB_LBD_LAUNCH_H
+
+/* On the master. REQUEST is JSON: {"settings", "apply", "retry"}. Tells its parent {"problems", "error"?}. */
+int launch_cluster(const char *request);
+/* The same for the dispatcher, which has heard of a new host. */
+int launch_extend(void);
+/* On any other host. The arguments say how to reach and recognise the dispatcher. */
+int launch_join(const char *version, const char *port, const char *key);
+
+#endif

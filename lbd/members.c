@@ -1,0 +1,120 @@
+#include "lbd/members.h"
+
+#include "lbd/daemon.h"
+
+#include <arpa/inet.h>
+#include <stdlib.h>
+#include <strings.h>
+
+/* The home daemon and the task bound each step of a move; a large image on a slow link may take long. */
+#define MOVE_PATIENCE_S 3600.0
+
+struct member members[MAX_HOSTS + 1];
+struct hosts cluster;
+
+int member_number(const struct member *member)
+{
+    return (int)(member - members);
+}
+
+const char *member_name(int number)
+{
+    return number > 0 && number <= MAX_HOSTS && members[number].name ? members[number].name : "?";
+}
+
+int members_find(const char *name)
+{
+    for (int number = 1; number <= MAX_HOSTS; number++)
+        if (members[number].name && strcasecmp(members[number].name, name) == 0)
+            return number;
+    return 0;
+}
+
+bool member_is_up(int number)
+{
+    return members[number].channel && cluster.by_number[number].has_reported;
+}
+
+struct survey {
+    json_t *answers;
+    int unanswered;
+    channel_answered *done;
+    void *context;
+};
+
+struct question {
+    struct survey *survey;
+    int host;
+};
+
+static void count_answer(struct survey *survey)
+{
+    if (--survey->unanswered > 0)
+        return;
+    survey->done(survey->answers, survey->context);
+    json_decref(survey->answers);
+    free(survey);
+}
+
+static void on_answer(json_t *answer, void *context)
+{
+    struct question *question = context;
+    char key[16];
+    snprintf(key, sizeof key, "%d", question->host);
+    json_object_set(question->survey->answers, key, answer ? answer : json_null());
+    count_answer(question->survey);
+    free(question);
+}
+
+void members_ask_all(const char *type, bool with_master, double patience_s, channel_answered *done,
+                     void *context)
+{
+    struct survey *survey = allocate(1, sizeof *survey);
+    *survey = (struct survey){json_object(), 1, done, context};
+    for (int number = with_master ? MASTER_HOST : MASTER_HOST + 1; number <= MAX_HOSTS; number++) {
+        if (!members[number].channel)
+            continue;
+        struct question *question = allocate(1, sizeof *question);
+        *question = (struct question){survey, number};
+        survey->unanswered++;
+        channel_request(members[number].channel, type, json_object(), patience_s, on_answer, question);
+    }
+    count_answer(survey);
+}
+
+/* The master is reached at the address that HOME used to join. */
+static void address_of(int target, int home, char text[INET_ADDRSTRLEN])
+{
+    struct sockaddr_in address = {0};
+    socklen_t size = sizeof address;
+    *text = '\0';
+    if (target == home)
+        return;
+    int failed =
+        target == MASTER_HOST
+            ? getsockname(channel_socket(members[home].channel), (struct sockaddr *)&address, &size)
+            : getpeername(channel_socket(members[target].channel), (struct sockaddr *)&address, &size);
+    if (!failed)
+        inet_ntop(AF_INET, &address.sin_addr, text, INET_ADDRSTRLEN);
+}
+
+bool members_order_move(int tid, int target, channel_answered *answered, void *context, struct error *error)
+{
+    int home = host_of_tid(tid);
+    if (!members[home].name)
+        return error_set(error, "there is no such task under pvmlb; see `pvmlb ps`");
+    int ends[] = {home, target};
+    for (size_t i = 0; i < COUNT_OF(ends); i++)
+        if (!member_is_up(ends[i]) || !hosts_is_live(&cluster, ends[i], monotonic_s()))
+            return error_set(error, "no daemon answers on %s; try `pvmlb start`", member_name(ends[i]));
+    const char *obstacle =
+        host_kind_obstacle(cluster.by_number[home].report.kind, cluster.by_number[target].report.kind);
+    if (obstacle)
+        return error_set(error, "%s", obstacle);
+    char address[INET_ADDRSTRLEN];
+    address_of(target, home, address);
+    json_t *order = json_pack("{s:i,s:i,s:s,s:i}", "tid", tid, "host", target, "address", address, "port",
+                              members[target].port);
+    channel_request(members[home].channel, "move", order, MOVE_PATIENCE_S, answered, context);
+    return true;
+}

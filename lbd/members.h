@@ -1,0 +1,36 @@
+/* The dispatcher's list of hosts and their daemons. */
+#ifndef PVMLB_LBD_MEMBERS_H
+#define PVMLB_LBD_MEMBERS_H
+
+#include "base/base.h"
+#include "policy/hosts.h"
+#include "wire/channel.h"
+
+struct member {
+    char *name; /* NULL if PVM has no such host */
+    struct channel *channel;
+    int port;
+    int model;         /* that its forecasts come from at present */
+    bool is_expected;  /* its daemon has been admitted, and has yet to join */
+    bool start_failed; /* so only `pvmlb start` tries again */
+    struct key identity;
+};
+
+extern struct member members[MAX_HOSTS + 1];
+extern struct hosts cluster;
+
+int member_number(const struct member *member);
+/* "?" for a host that has gone. */
+const char *member_name(int number);
+/* 0 if there is none. */
+int members_find(const char *name);
+bool member_is_up(int number);
+
+/* Asks every daemon, but perhaps the master's, and calls DONE with {"host number": answer or null}. */
+void members_ask_all(const char *type, bool with_master, double patience_s, channel_answered *done,
+                     void *context);
+
+/* Tells the task's home to move it to TARGET. ANSWERED gets the result of moves_order. False if it cannot. */
+bool members_order_move(int tid, int target, channel_answered *answered, void *context, struct error *error);
+
+#endif

@@ -1,0 +1,20 @@
+/* The policy's structures as JSON. Reading refuses figures that no host could report. */
+#ifndef PVMLB_LBD_MESSAGES_H
+#define PVMLB_LBD_MESSAGES_H
+
+#include "policy/policy.h"
+
+#include <jansson.h>
+
+json_t *report_to_json(const struct report *report);
+bool report_from_json(struct report *report, json_t *json);
+
+json_t *offer_to_json(const struct offer *offer);
+bool offer_from_json(struct offer *offer, json_t *json);
+
+/* A member of an object; 0 if it is missing. */
+int message_int(const json_t *message, const char *key);
+/* The same for text; "" if it is missing. */
+const char *message_text(const json_t *message, const char *key);
+
+#endif

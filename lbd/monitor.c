@@ -1,0 +1,129 @@
+#include "lbd/monitor.h"
+
+#include "lbd/daemon.h"
+#include "lbd/messages.h"
+#include "lbd/tasks.h"
+#include "lbd/trainer.h"
+#include "policy/node.h"
+#include "sense/runqueue.h"
+
+#include <math.h>
+#include <time.h>
+
+/* Capacity, speed and memory change slowly. */
+#define SURVEY_PERIOD_S 2.0
+
+enum { SPEED_READINGS = 8 };
+
+static struct node node;
+static struct capacity capacity;
+static struct runqueue *runqueue;
+static struct forecaster *forecaster;
+static struct event *sampling;
+
+static void send_report(void)
+{
+    const char *model = model_names[forecaster_choice(forecaster, self.settings.model)];
+    if (self.uplink && self.has_cluster_key)
+        channel_send(self.uplink, "report",
+                     json_pack("{s:o,s:s}", "report", report_to_json(&node.report), "model", model));
+}
+
+void monitor_tasks_changed(void)
+{
+    double now_s = monotonic_s();
+    tasks_summarise(&node.report, now_s);
+    if (node_should_report(&node, now_s))
+        send_report();
+}
+
+void monitor_report(void)
+{
+    node.reported_s = -INFINITY;
+    monitor_tasks_changed();
+}
+
+static void survey(int fd, short what, void *context)
+{
+    (void)fd, (void)what, (void)context;
+    /* Interference only ever slows a reading, so the best recent one is the truest. */
+    static double speeds[SPEED_READINGS];
+    static size_t readings;
+    speeds[readings++ % SPEED_READINGS] = host_measure_speed();
+    host_read_capacity(&capacity);
+    node.report.power = (struct power){capacity.cpus, 0};
+    for (size_t i = 0; i < SPEED_READINGS; i++)
+        node.report.power.speed = fmax(node.report.power.speed, speeds[i]);
+    node.report.free_bytes = host_free_memory_bytes();
+}
+
+static void record_outside_load(double load)
+{
+    forecaster_observe(forecaster, load);
+    trainer_tend(forecaster);
+    node.report.outside[POLICY_CJD] = load;
+    node.report.outside[POLICY_CJD_HLP] = forecaster_forecast(forecaster, self.settings.model);
+    node_note_sample(&node);
+}
+
+static void sample(int fd, short what, void *context)
+{
+    (void)fd, (void)what, (void)context;
+    tasks_rescan();
+    double outside = runqueue_sample(runqueue, &capacity, tasks_own_process, NULL);
+    tasks_sample(capacity.cpus, monotonic_s());
+    record_outside_load(outside);
+    monitor_tasks_changed();
+}
+
+/* The first report cannot wait for a period, and the processes that are starting us are not lasting load. */
+static void take_first_sample(void)
+{
+    enum { GLANCES = 3, GLANCE_NS = 5000000 };
+    double least = INFINITY;
+    tasks_rescan();
+    for (int i = 0; i < GLANCES && least > 0; i++) {
+        nanosleep(&(struct timespec){0, i > 0 ? GLANCE_NS : 0}, NULL);
+        least = fmin(least, runqueue_sample(runqueue, &capacity, tasks_own_process, NULL));
+    }
+    record_outside_load(least);
+}
+
+void monitor_start(void)
+{
+    runqueue = runqueue_create();
+    forecaster = forecaster_create((uint64_t)self.host);
+    node.report.kind = host_kind_detect();
+    survey(-1, 0, NULL);
+    take_first_sample();
+    daemon_timer(SURVEY_PERIOD_S, EV_PERSIST, survey, NULL);
+    sampling = daemon_timer(self.settings.period_s, EV_PERSIST, sample, NULL);
+}
+
+void monitor_settings_changed(void)
+{
+    struct timeval period = timeval_of(self.settings.period_s);
+    event_add(sampling, &period);
+}
+
+void monitor_ask(struct channel *channel, json_t *message, struct reply *reply)
+{
+    (void)channel;
+    double lmax[BALANCING_POLICIES];
+    for (size_t policy = 0; policy < BALANCING_POLICIES; policy++) {
+        json_t *value = json_array_get(json_object_get(message, "lmax"), policy);
+        lmax[policy] = json_is_number(value) ? json_number_value(value) : INFINITY;
+    }
+    struct offer offer;
+    struct candidate candidate;
+    struct task *task = NULL;
+    double now_s = monotonic_s();
+    tasks_summarise(&node.report, now_s);
+    node_begin_offer(&node, lmax, self.settings.period_s, &offer);
+    LIST_FOREACH (task, &tasks, link) {
+        if (task_as_candidate(task, &candidate, now_s))
+            offer_add(&offer, &candidate);
+    }
+    reply_send(reply, json_pack("{s:o,s:o}", "report", report_to_json(&node.report), "offer",
+                                offer_to_json(&offer)));
+}

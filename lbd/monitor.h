@@ -1,0 +1,17 @@
+/* Samples this host, forecasts its load, and keeps the dispatcher informed. */
+#ifndef PVMLB_LBD_MONITOR_H
+#define PVMLB_LBD_MONITOR_H
+
+#include "wire/channel.h"
+
+void monitor_start(void);
+void monitor_settings_changed(void);
+/* Reports at once if the change matters. */
+void monitor_tasks_changed(void);
+/* Reports whether or not anything has changed. */
+void monitor_report(void);
+
+/* The dispatcher asks what this host can spare. */
+channel_handler monitor_ask;
+
+#endif

@@ -1,0 +1,212 @@
+#include "lbd/moves.h"
+
+#include "lbd/daemon.h"
+#include "lbd/messages.h"
+#include "lbd/monitor.h"
+#include "lbd/tasks.h"
+#include "sense/process.h"
+#include "wire/hook_protocol.h"
+
+#include <arpa/inet.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define TARGET_PATIENCE_S 5.0
+/* A task looks for its order every few milliseconds of CPU time, or when poked inside libpvm. */
+#define COLLECT_PATIENCE_S 2.5
+#define POKE_PERIOD_S 0.01
+
+struct handover {
+    LIST_ENTRY(handover) link;
+    int tid;
+    int pid;
+    int target; /* 0 for home */
+    struct reply *reply;
+    struct channel *negotiation;
+    int link_fd;
+    struct event *poking; /* while the order waits to be collected */
+    double deadline_s;
+};
+
+static LIST_HEAD(, handover) handovers;
+
+static void finish(struct handover *handover, json_t *answer)
+{
+    tasks_remove_dead_pages();
+    monitor_tasks_changed();
+    reply_send(handover->reply, answer);
+    if (handover->poking)
+        event_free(handover->poking);
+    if (handover->link_fd >= 0)
+        close(handover->link_fd);
+    LIST_REMOVE(handover, link);
+    free(handover);
+}
+
+static void fail(struct handover *handover, const char *cause, bool target_failed)
+{
+    finish(handover, json_pack("{s:s,s:b}", "error", cause, "target_failed", target_failed));
+}
+
+static void on_report(int fd, short what, void *context)
+{
+    (void)what;
+    struct handover *handover = context;
+    struct task *task = tasks_find(handover->tid);
+    struct move_report report = {0};
+    bool reported = recv(fd, &report, sizeof report, 0) == sizeof report;
+    close(fd);
+    if (!reported || !task) {
+        fail(handover, "it has ended", false);
+    } else if (report.outcome != MOVE_DONE) {
+        if (report.outcome <= MOVE_LAST_TASK_FAULT)
+            task_hold_back(task, monotonic_s());
+        fail(handover, move_outcome_text(report.outcome), report.outcome > MOVE_LAST_TASK_FAULT);
+    } else {
+        task->image_bytes = (double)report.image_bytes;
+        finish(handover,
+               json_pack("{s:f,s:f}", "bytes", task->image_bytes, "seconds", (double)report.frozen_ns / 1e9));
+    }
+}
+
+static bool send_order(int fd, const struct handover *handover)
+{
+    struct hook_order order = {handover->target};
+    struct iovec part = {&order, sizeof order};
+    union {
+        char bytes[CMSG_SPACE(sizeof(int))];
+        struct cmsghdr header;
+    } rights = {{0}};
+    rights.header = (struct cmsghdr){
+        .cmsg_len = CMSG_LEN(sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+    memcpy(CMSG_DATA(&rights.header), &handover->link_fd, sizeof(int));
+    struct msghdr message = {.msg_iov = &part,
+                             .msg_iovlen = 1,
+                             .msg_control = &rights,
+                             .msg_controllen = handover->target ? sizeof rights : 0};
+    return sendmsg(fd, &message, 0) == sizeof order;
+}
+
+void moves_hand_over(int pid, int fd)
+{
+    struct handover *handover = LIST_FIRST(&handovers);
+    while (handover && !(handover->pid == pid && handover->poking))
+        handover = LIST_NEXT(handover, link);
+    if (!handover || !send_order(fd, handover)) {
+        close(fd);
+        return;
+    }
+    event_free(handover->poking);
+    handover->poking = NULL;
+    if (handover->link_fd >= 0)
+        close(handover->link_fd);
+    handover->link_fd = -1;
+    /* The task bounds the rest itself, and the connection closes if it dies. */
+    event_base_once(self.events, fd, EV_READ, on_report, handover, NULL);
+}
+
+static void poke(int fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    struct handover *handover = context;
+    struct task *task = tasks_find(handover->tid);
+    if (!task) {
+        fail(handover, "it has ended", false);
+    } else if (task->page->order == ORDER_NONE) {
+        task_hold_back(task, monotonic_s());
+        fail(handover, task_obstacle(task) ? task_obstacle(task) : "it could not reach its daemon", false);
+    } else if (monotonic_s() < handover->deadline_s) {
+        if (task->page->order == ORDER_PENDING)
+            task_poke(task);
+    } else if (task_page_swap_order(task->page, ORDER_PENDING, ORDER_NONE) ||
+               monotonic_s() > handover->deadline_s + COLLECT_PATIENCE_S) {
+        fail(handover, "it is blocked outside PVM, or stopped", false);
+    }
+}
+
+static void post_order(struct handover *handover)
+{
+    struct task *task = tasks_find(handover->tid);
+    if (!task || !task_page_swap_order(task->page, ORDER_NONE, ORDER_PENDING)) {
+        fail(handover, task ? "it is being moved already" : "it has ended", false);
+        return;
+    }
+    handover->deadline_s = monotonic_s() + COLLECT_PATIENCE_S;
+    handover->poking = daemon_timer(POKE_PERIOD_S, EV_PERSIST, poke, handover);
+    task_poke(task);
+}
+
+static void on_target_answer(json_t *answer, void *context)
+{
+    struct handover *handover = context;
+    const char *refusal = message_text(answer, "error");
+    if (answer && !*refusal)
+        handover->link_fd = channel_detach(handover->negotiation);
+    channel_close(handover->negotiation);
+    if (handover->link_fd >= 0)
+        post_order(handover);
+    else
+        fail(handover, *refusal ? refusal : "the target's daemon cannot be reached", true);
+}
+
+static void ask_target(struct handover *handover, const struct task *task, json_t *order)
+{
+    static const struct channel_role role = {0};
+    struct sockaddr_in address = {.sin_family = AF_INET,
+                                  .sin_port = htons((uint16_t)message_int(order, "port"))};
+    if (inet_pton(AF_INET, message_text(order, "address"), &address.sin_addr) != 1) {
+        fail(handover, "the target has no address", true);
+        return;
+    }
+    double bytes = task->page->away_host ? task->image_bytes : process_image_bytes(task->page->pid);
+    json_t *visit = task_describe(task);
+    json_object_set_new(visit, "bytes", json_real(bytes));
+    handover->negotiation =
+        channel_connect(self.events, &address, &(struct key){{0}}, &self.cluster_key, &role);
+    channel_request(handover->negotiation, "visit", visit, TARGET_PATIENCE_S, on_target_answer, handover);
+}
+
+static const char *refusal_of(const struct task *task)
+{
+    struct handover *other = NULL;
+    LIST_FOREACH (other, &handovers, link) {
+        if (other->tid == task->page->tid)
+            return "it is being moved already";
+    }
+    if (self.stopping)
+        return "pvmlb is stopping";
+    /* Any other obstacle may have passed, and the task itself checks again. */
+    bool lasting = task->page->version != PROTOCOL_VERSION || !self.settings.migration ||
+                   task->page->obstacle == MOVE_UNSUPPORTED;
+    struct process_state state = {0};
+    if (!lasting && process_read(task->page->pid, &state) && state.thread_count > 1)
+        return move_outcome_text(MOVE_THREADS);
+    return lasting ? task_obstacle(task) : NULL;
+}
+
+void moves_order(struct channel *channel, json_t *message, struct reply *reply)
+{
+    (void)channel;
+    tasks_rescan();
+    struct task *task = tasks_find(message_int(message, "tid"));
+    int host = message_int(message, "host");
+    int target = host == self.host ? 0 : host;
+    const char *refusal = task ? refusal_of(task) : "there is no such task under pvmlb; see `pvmlb ps`";
+    if (task && task->page->away_host == target && task->page->order == ORDER_NONE) {
+        reply_send(reply, json_object());
+        return;
+    }
+    if (refusal) {
+        reply_fail(reply, "%s", refusal);
+        return;
+    }
+    struct handover *handover = allocate(1, sizeof *handover);
+    *handover = (struct handover){
+        .tid = task->page->tid, .pid = task->page->pid, .target = target, .reply = reply, .link_fd = -1};
+    LIST_INSERT_HEAD(&handovers, handover, link);
+    if (target)
+        ask_target(handover, task, message);
+    else
+        post_order(handover);
+}

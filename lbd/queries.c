@@ -1,0 +1,149 @@
+#include "lbd/queries.h"
+
+#include "lbd/daemon.h"
+#include "lbd/members.h"
+#include "lbd/messages.h"
+#include "predict/forecaster.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static double rounded(double value)
+{
+    return round(value * 1000) / 1000;
+}
+
+static json_t *describe_host(int number, double fastest, double now_s)
+{
+    const struct host *host = &cluster.by_number[number];
+    const struct report *report = &host->report;
+    if (!hosts_is_live(&cluster, number, now_s))
+        return json_pack("{s:s,s:n,s:n,s:n,s:n,s:n,s:n,s:s,s:n,s:n,s:b}", "name", member_name(number), "cpus",
+                         "speed", "load", "forecast", "lmin", "lmax", "state",
+                         host->has_reported ? "silent" : "absent", "tasks", "model", "migrates", false);
+    enum policy policy = self.settings.policy == POLICY_CJD ? POLICY_CJD : POLICY_CJD_HLP;
+    struct thresholds thresholds = thresholds_for(&self.settings.thresholds, report->power,
+                                                  hosts_best_rate(&cluster, report->kind, policy, now_s));
+    enum host_state state =
+        thresholds_classify(thresholds, report->power, host_runnable(host, policy, now_s));
+    return json_pack(
+        "{s:s,s:f,s:f,s:f,s:f,s:f,s:f,s:s,s:i,s:s,s:b}", "name", member_name(number), "cpus",
+        rounded(report->power.cpus), "speed", rounded(report->power.speed / fastest), "load",
+        rounded(power_load(report->power, report->own + report->outside[POLICY_CJD])), "forecast",
+        rounded(power_load(report->power, report->own + report->outside[POLICY_CJD_HLP])), "lmin",
+        rounded(thresholds.lmin), "lmax", rounded(thresholds.lmax), "state", host_state_names[state], "tasks",
+        report->tasks, "model", model_names[members[number].model], "migrates", report->kind.features != 0);
+}
+
+void queries_status(struct channel *channel, json_t *message, struct reply *reply)
+{
+    (void)channel, (void)message;
+    double now_s = monotonic_s();
+    double fastest = 0;
+    for (int number = 1; number < cluster.limit; number++)
+        fastest = fmax(fastest, cluster.by_number[number].report.power.speed);
+    json_t *hosts = json_array();
+    for (int number = 1; number <= MAX_HOSTS; number++)
+        if (members[number].name)
+            json_array_append_new(hosts, describe_host(number, fastest, now_s));
+    reply_send(reply, json_pack("{s:s,s:o}", "policy", policy_names[self.settings.policy], "hosts", hosts));
+}
+
+static int compare_tids(const void *left, const void *right)
+{
+    return message_int(*(json_t *const *)left, "tid") - message_int(*(json_t *const *)right, "tid");
+}
+
+static void append_tasks(json_t *rows, json_t *tasks)
+{
+    size_t count = json_array_size(tasks);
+    json_t **sorted = allocate(count, sizeof(json_t *));
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = json_array_get(tasks, i);
+    qsort(sorted, count, sizeof(json_t *), compare_tids);
+    for (size_t i = 0; i < count; i++) {
+        json_t *task = sorted[i];
+        int tid = message_int(task, "tid");
+        json_object_set_new(task, "tid", json_sprintf("t%x", tid));
+        json_object_set_new(task, "home", json_string(member_name(host_of_tid(tid))));
+        json_object_set_new(task, "host", json_string(member_name(message_int(task, "host"))));
+        json_array_append(rows, task);
+    }
+    free(sorted);
+}
+
+static void on_task_lists(json_t *answers, void *reply)
+{
+    json_t *rows = json_array();
+    json_t *silent = json_array();
+    for (int number = 1; number <= MAX_HOSTS; number++) {
+        char key[16];
+        if (!members[number].name)
+            continue;
+        snprintf(key, sizeof key, "%d", number);
+        json_t *tasks = json_object_get(json_object_get(answers, key), "tasks");
+        if (tasks)
+            append_tasks(rows, tasks);
+        else
+            json_array_append_new(silent, json_string(member_name(number)));
+    }
+    reply_send(reply, json_pack("{s:o,s:o}", "tasks", rows, "silent", silent));
+}
+
+void queries_ps(struct channel *channel, json_t *message, struct reply *reply)
+{
+    (void)channel, (void)message;
+    members_ask_all("tasks", true, 2, on_task_lists, reply);
+}
+
+static void on_moved(json_t *answer, void *reply)
+{
+    if (answer)
+        reply_send(reply, json_incref(answer));
+    else
+        reply_fail(reply, "the daemon at its home has gone; see `pvmlb ps` for where it is");
+}
+
+void queries_migrate(struct channel *channel, json_t *message, struct reply *reply)
+{
+    (void)channel;
+    struct error error;
+    int target = members_find(message_text(message, "host"));
+    if (!target)
+        reply_fail(reply, "there is no such host; see `pvmlb status`");
+    else if (!members_order_move(message_int(message, "tid"), target, on_moved, reply, &error))
+        reply_fail(reply, "%s", error.text);
+}
+
+static void end_soon(int fd, short what, void *context)
+{
+    (void)fd, (void)what, (void)context;
+    daemon_end();
+}
+
+static void on_others_ended(json_t *answers, void *context)
+{
+    (void)answers, (void)context;
+    daemon_timer(0, 0, end_soon, NULL);
+}
+
+/* The answer must be on its way to the user before the daemon that relays it is told to end. */
+static void on_wound_down(json_t *answers, void *reply)
+{
+    const char *key = NULL;
+    json_t *answer = NULL;
+    json_t *unsettled = json_array();
+    json_object_foreach (answers, key, answer) {
+        if (json_is_null(answer) || message_int(answer, "displaced") > 0)
+            json_array_append_new(unsettled, json_string(member_name((int)strtol(key, NULL, 10))));
+    }
+    reply_send(reply, json_pack("{s:o}", "unsettled", unsettled));
+    members_ask_all("end", false, 1, on_others_ended, NULL);
+}
+
+void queries_stop(struct channel *channel, json_t *message, struct reply *reply)
+{
+    (void)channel, (void)message;
+    self.stopping = true;
+    members_ask_all("wind-down", true, 12, on_wound_down, reply);
+}

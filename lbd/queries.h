@@ -1,0 +1,12 @@
+/* The dispatcher's answers to users' commands. */
+#ifndef PVMLB_LBD_QUERIES_H
+#define PVMLB_LBD_QUERIES_H
+
+#include "wire/channel.h"
+
+channel_handler queries_status;
+channel_handler queries_ps;
+channel_handler queries_migrate;
+channel_handler queries_stop;
+
+#endif

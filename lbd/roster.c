@@ -1,0 +1,137 @@
+#include "lbd/roster.h"
+
+#include "lbd/daemon.h"
+#include "lbd/messages.h"
+#include "wire/enlist.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define LAUNCH_PAUSE_S 5.0
+
+static bool is_host_number(int number)
+{
+    return number > 0 && number <= MAX_HOSTS;
+}
+
+static void replace_names(json_t *hosts)
+{
+    const char *names[MAX_HOSTS + 1] = {0};
+    for (size_t i = 0; i < json_array_size(hosts); i++) {
+        json_t *host = json_array_get(hosts, i);
+        if (is_host_number(message_int(host, "host")))
+            names[message_int(host, "host")] = message_text(host, "name");
+    }
+    for (int number = 1; number <= MAX_HOSTS; number++) {
+        struct member *member = &members[number];
+        bool same = names[number] && member->name ? strcmp(names[number], member->name) == 0
+                                                  : names[number] == member->name;
+        if (same)
+            continue;
+        free(member->name);
+        member->name = names[number] ? must(strdup(names[number])) : NULL;
+        member->start_failed = false;
+    }
+}
+
+static bool change_settings(json_t *settings, struct error *error)
+{
+    struct settings checked;
+    if (!settings_from_json(&checked, settings, error))
+        return false;
+    json_t *old = settings_to_json(&self.settings);
+    for (int number = 1; number <= MAX_HOSTS && !json_equal(old, settings); number++)
+        if (members[number].channel)
+            channel_send(members[number].channel, "settings", json_pack("{s:O}", "settings", settings));
+    json_decref(old);
+    self.settings = checked;
+    return true;
+}
+
+static json_t *hosts_without_daemon(bool even_failed)
+{
+    json_t *missing = json_array();
+    for (int number = 1; number <= MAX_HOSTS; number++)
+        if (members[number].name && !member_is_up(number) && (even_failed || !members[number].start_failed))
+            json_array_append_new(missing, json_integer(number));
+    return missing;
+}
+
+void roster_update(struct channel *channel, json_t *message, struct reply *reply)
+{
+    (void)channel;
+    struct error error;
+    json_t *settings = json_object_get(message, "settings");
+    if (message_int(message, "version") != PROTOCOL_VERSION) {
+        reply_fail(reply, "daemons of another version are running; end them with `pvmlb stop`");
+    } else if (json_is_object(settings) && !change_settings(settings, &error)) {
+        reply_fail(reply, "%s", error.text);
+    } else {
+        replace_names(json_object_get(message, "hosts"));
+        reply_send(reply, json_pack("{s:o,s:i,s:s}", "missing",
+                                    hosts_without_daemon(json_is_true(json_object_get(message, "retry"))),
+                                    "port", self.port, "key", key_to_text(&self.keys.public_key).hex));
+    }
+}
+
+void roster_admit(struct channel *channel, json_t *message, struct reply *reply)
+{
+    (void)channel;
+    int number = message_int(message, "host");
+    if (is_host_number(number)) {
+        members[number].is_expected = key_from_text(&members[number].identity, message_text(message, "key"));
+        members[number].start_failed = true; /* until it joins */
+    }
+    reply_send(reply, json_object());
+}
+
+struct member *roster_expecting(const struct key *identity)
+{
+    for (struct member *member = members + 1; member <= members + MAX_HOSTS; member++)
+        if (member->is_expected &&
+            sodium_memcmp(member->identity.bytes, identity->bytes, sizeof identity->bytes) == 0)
+            return member;
+    return NULL;
+}
+
+struct vigil {
+    struct reply *reply;
+    struct event *timer;
+    double deadline_s;
+};
+
+static void check_vigil(int fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    struct vigil *vigil = context;
+    for (int number = 1; number <= MAX_HOSTS && monotonic_s() < vigil->deadline_s; number++)
+        if (members[number].is_expected || (members[number].channel && !member_is_up(number)))
+            return;
+    for (int number = 1; number <= MAX_HOSTS; number++)
+        members[number].is_expected = false;
+    reply_send(vigil->reply, json_pack("{s:o}", "missing", hosts_without_daemon(true)));
+    event_free(vigil->timer);
+    free(vigil);
+}
+
+void roster_await(struct channel *channel, json_t *message, struct reply *reply)
+{
+    (void)channel, (void)message;
+    struct vigil *vigil = allocate(1, sizeof *vigil);
+    *vigil = (struct vigil){reply, daemon_timer(0.003, EV_PERSIST, check_vigil, vigil),
+                            monotonic_s() + JOIN_PATIENCE_S / 2};
+}
+
+void roster_notice(int number)
+{
+    static double launched_s = -INFINITY;
+    const struct member *member = &members[number];
+    if (member->channel || member->start_failed || self.stopping ||
+        monotonic_s() - launched_s < LAUNCH_PAUSE_S)
+        return;
+    launched_s = monotonic_s();
+    int failure = daemon_spawn((char *[]){self.daemon_path, "--extend", NULL}, NULL, 0);
+    if (failure)
+        log_line("cannot start daemons on new hosts: %s", strerror(failure));
+}

@@ -1,0 +1,18 @@
+/* The dispatcher's part in starting daemons: which hosts lack one, and whose keys are welcome. */
+#ifndef PVMLB_LBD_ROSTER_H
+#define PVMLB_LBD_ROSTER_H
+
+#include "lbd/members.h"
+
+/* {"version", "hosts", "settings"?, "retry"?} gives PVM's hosts. Answers {"missing", "port", "key"}. */
+channel_handler roster_update;
+/* {"host", "key"}, or {"host"} if its daemon could not be started. */
+channel_handler roster_admit;
+/* Answers {"missing"} once every admitted daemon has reported, or after a while. */
+channel_handler roster_await;
+
+struct member *roster_expecting(const struct key *identity);
+/* A spawn has listed this host. If it is new, daemons are launched in the background. */
+void roster_notice(int number);
+
+#endif

@@ -1,0 +1,121 @@
+#include "lbd/uplink.h"
+
+#include "lbd/daemon.h"
+#include "lbd/messages.h"
+#include "lbd/monitor.h"
+#include "lbd/moves.h"
+#include "lbd/tasks.h"
+#include "wire/enlist.h"
+
+#define WIND_DOWN_PATIENCE_S 10.0
+
+static void apply_settings(struct channel *channel, json_t *message, struct reply *reply)
+{
+    (void)channel;
+    struct error error;
+    if (settings_from_json(&self.settings, json_object_get(message, "settings"), &error))
+        monitor_settings_changed();
+    else
+        log_line("kept the old settings: %s", error.text);
+    reply_send(reply, json_object());
+}
+
+static void list_tasks(struct channel *channel, json_t *message, struct reply *reply)
+{
+    (void)channel, (void)message;
+    json_t *list = json_array();
+    struct task *task = NULL;
+    tasks_rescan();
+    LIST_FOREACH (task, &tasks, link) {
+        if (!task->page->visitor)
+            json_array_append_new(list, task_describe(task));
+    }
+    reply_send(reply, json_pack("{s:o}", "tasks", list));
+}
+
+static void check_wind_down(int fd, short what, void *reply)
+{
+    (void)fd, (void)what;
+    static double began_s;
+    struct timeval pause = {0, 10000};
+    began_s = began_s > 0 ? began_s : monotonic_s();
+    int displaced = tasks_evict_visitors();
+    if (displaced > 0 && monotonic_s() - began_s < WIND_DOWN_PATIENCE_S) {
+        event_base_once(self.events, -1, EV_TIMEOUT, check_wind_down, reply, &pause);
+        return;
+    }
+    reply_send(reply, json_pack("{s:i}", "displaced", displaced));
+    /* Without a dispatcher there is no answer to the user left to pass on. */
+    if (!self.uplink)
+        daemon_end();
+}
+
+void uplink_wind_down(struct reply *reply)
+{
+    self.stopping = true;
+    check_wind_down(-1, 0, reply);
+}
+
+static void wind_down(struct channel *channel, json_t *message, struct reply *reply)
+{
+    (void)channel, (void)message;
+    uplink_wind_down(reply);
+}
+
+static void end(struct channel *channel, json_t *message, struct reply *reply)
+{
+    (void)channel, (void)message;
+    daemon_end();
+    reply_send(reply, json_object());
+}
+
+static void on_closed(struct channel *channel)
+{
+    (void)channel;
+    self.uplink = NULL;
+    log_line("lost the dispatcher; tasks run on, and `pvmlb start` or `pvmlb run` resumes balancing");
+    if (self.stopping || !self.has_cluster_key)
+        daemon_end();
+}
+
+static const struct channel_route routes[] = {
+    {"ask", monitor_ask},
+    {"move", moves_order},
+    {"settings", apply_settings},
+    {"tasks", list_tasks},
+    {"wind-down", wind_down},
+    {"end", end},
+    {0},
+};
+static const struct channel_role role = {.routes = routes, .closed = on_closed};
+
+void uplink_attach(int fd)
+{
+    self.uplink = channel_open_local(self.events, fd, &role);
+    monitor_report();
+}
+
+static void on_welcome(json_t *answer, void *context)
+{
+    (void)context;
+    self.has_cluster_key = key_from_text(&self.cluster_key, message_text(answer, "key"));
+    if (self.has_cluster_key) {
+        apply_settings(self.uplink, answer, NULL);
+        monitor_report();
+    } else if (self.uplink) {
+        channel_close(self.uplink);
+    }
+}
+
+void uplink_join(void)
+{
+    struct key secret = {{0}};
+    bool agreed = key_agree(&secret, &self.keys, &self.dispatcher_key);
+    self.uplink =
+        channel_connect(self.events, &self.dispatcher_address, &self.keys.public_key, &secret, &role);
+    if (agreed)
+        channel_request(self.uplink, "join", json_pack("{s:i}", "port", self.port), JOIN_PATIENCE_S,
+                        on_welcome, NULL);
+    else
+        channel_close(self.uplink);
+}
