@@ -105,7 +105,9 @@ uint64_t text_number(const char **text, unsigned base)
     uint64_t value = 0;
     while (**text) {
         char letter = *(*text)++;
-        unsigned digit = (unsigned)(letter >= 'a' ? letter - 'a' + 10 : letter - '0');
+        unsigned digit = letter >= 'a'   ? (unsigned)(letter - 'a' + 10)
+                         : letter <= '9' ? (unsigned)(letter - '0')
+                                         : base;
         if (digit >= base)
             break;
         value = value * base + digit;

@@ -111,7 +111,8 @@ bool placement_ask(struct placement *placement, int task_count)
     if (!answered && errno == EAGAIN)
         stuck_at = time(NULL);
     size_t bytes = count * sizeof *placement->task_counts;
-    answered = answered && recv(fd, placement->task_counts, bytes, MSG_DONTWAIT) == (ssize_t)bytes;
+    answered =
+        answered && task_count > 0 && recv(fd, placement->task_counts, bytes, MSG_DONTWAIT) == (ssize_t)bytes;
     if (fd >= 0)
         close(fd);
     return answered && is_sound(placement, task_count);

@@ -15,7 +15,7 @@ struct placement {
 
 /* Asks pvmd for its hosts. pvm_config would free the list that the program may still be walking. */
 bool placement_read_hosts(struct placement *placement, const struct spawn_request *request);
-/* Fills in TASK_COUNTS. For no tasks, only tells the daemon the hosts. False without a prompt answer. */
+/* Fills in TASK_COUNTS. False without a prompt answer, and for no tasks, which only tells the hosts. */
 bool placement_ask(struct placement *placement, int task_count);
 void placement_free(struct placement *placement);
 

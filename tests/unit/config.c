@@ -1,0 +1,126 @@
+#include "tests/unit/unit.h"
+
+#include "config/file.h"
+#include "predict/forecaster.h"
+#include "predict/random.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const char example[] = "version = 1;\npolicy = \"cjd\";\nsampling = { period = 2; };\n"
+                              "thresholds = { lmin = 0.5; lmax = 1.5; adaptive = true; };\n"
+                              "predictor = { model = \"ga-bp\"; };\nmigration = { enabled = false; };\n";
+
+static struct settings load(const char *text)
+{
+    struct settings settings;
+    struct error error;
+    write_file("test.conf", text);
+    if (!config_load("test.conf", &settings, &error))
+        fail_msg("%s", error.text);
+    return settings;
+}
+
+static void assert_is_example(struct settings settings)
+{
+    assert_true(settings.policy == POLICY_CJD && settings.period_s == 2 && settings.model == MODEL_GABP &&
+                !settings.migration);
+    assert_true(settings.thresholds.lmin == 0.5 && settings.thresholds.lmax == 1.5 &&
+                settings.thresholds.adaptive);
+}
+
+TEST(files_are_read_as_people_save_them)
+{
+    assert_is_example(load(example));
+    assert_is_example(
+        load("\xef\xbb\xbf# title, 1,5 /* \"\r\n\r\nPolicy: \"CJD\"\r\nSampling = { Period = 2.0 }\r\n"
+             "thresholds = { lmin = .5, lmax = 15e-1, adaptive = TRUE }\r\n"
+             "predictor = { model = \"GA-BP\" } migration = { enabled = false } # no line end"));
+    assert_true(load("").migration);
+}
+
+TEST(a_threshold_is_fixed_unless_the_file_says_adaptive)
+{
+    assert_false(load("thresholds = { lmax = 3; };").thresholds.adaptive);
+    assert_true(load("thresholds = { adaptive = true; lmax = 3; };").thresholds.adaptive);
+    assert_true(load("policy = \"cjd\";").thresholds.adaptive);
+}
+
+TEST(a_wrong_file_is_refused_with_line_and_cause)
+{
+    static const char *const cases[][2] = {
+        {"\n\npolicy = cjd;", "test.conf:3: syntax error"},
+        {"policy = \"best\";", ":1: policy must be \"cjd-hlp\", \"cjd\" or \"static\""},
+        {"sampling = {\n perod = 1; };", ":2: unknown key sampling.perod"},
+        {"sampling = 1;", ":1: sampling must be a group"},
+        {"sampling = { period = \"1\"; };", "without quotes"},
+        {"sampling = { period = 0; };", "from 0.01 to 60"},
+        {"sampling = { period = 1e999; };", "from 0.01 to 60"},
+        {"sampling = { period = 4294967297; };", "too large"},
+        {"sampling = { period = 0,5; };", "decimal point"},
+        {"migration = { enabled = 1; };", "true or false"},
+        {"\nthresholds = { lmin = 2; };", ":2: thresholds.lmin (2) must be below"},
+        {"policy = \"cjd\";\nPOLICY = \"static\";", ":2: policy is set twice"},
+        {"\n/* unclosed\npolicy = \"cjd\";", ":2: this comment is never closed"},
+        {"policy = \"cjd;", ":1: this string is never closed"},
+        {"@include \"/\"", "@include"},
+        {"version = 2;", "version = 1"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct settings settings = {.period_s = 9};
+        struct error error;
+        write_file("test.conf", cases[i][0]);
+        assert_false(config_load("test.conf", &settings, &error));
+        assert_contains(error.text, cases[i][1]);
+        assert_true(settings.period_s == 9);
+    }
+}
+
+TEST(what_is_no_configuration_is_refused_by_name)
+{
+    static const char *const cases[][2] = {{"missing.conf", "missing.conf: No such file"},
+                                           {"/", "/: Is a directory"},
+                                           {"/dev/zero", "limit"},
+                                           {"/proc/self/auxv", "UTF-8"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct error error;
+        assert_false(config_load(cases[i][0], &(struct settings){0}, &error));
+        assert_contains(error.text, cases[i][1]);
+    }
+}
+
+TEST(whatever_is_accepted_can_travel_between_daemons)
+{
+    /* libconfig 1.5 leaks the string at which it meets a syntax error, so the quotes are left alone. */
+    static const char numbers_only[] =
+        "sampling = { period = 0.25; };\nthresholds = { lmin = 0.5; lmax = 1.5; adaptive = true; };\n";
+    static const char alphabet[] = "0123456789.-e;={}#/*\n xL,";
+    struct random random = {1};
+    int accepted = 0;
+    for (int round = 0; round < 1000; round++) {
+        char text[sizeof numbers_only];
+        struct settings settings;
+        struct settings copy;
+        struct error error;
+        memcpy(text, numbers_only, sizeof text);
+        size_t at = random_below(&random, sizeof text - 1);
+        text[at] = alphabet[random_below(&random, sizeof alphabet - 1)];
+        write_file("test.conf", text);
+        if (!config_load("test.conf", &settings, &error)) {
+            assert_contains(error.text, "test.conf:");
+            continue;
+        }
+        json_t *json = settings_to_json(&settings);
+        assert_true(settings_from_json(&copy, json, &error) && copy.period_s == settings.period_s &&
+                    copy.thresholds.lmin == settings.thresholds.lmin);
+        json_decref(json);
+        accepted++;
+    }
+    assert_in_range(accepted, 10, 500);
+}
+
+SUITE(config, cmocka_unit_test(files_are_read_as_people_save_them),
+      cmocka_unit_test(a_threshold_is_fixed_unless_the_file_says_adaptive),
+      cmocka_unit_test(a_wrong_file_is_refused_with_line_and_cause),
+      cmocka_unit_test(what_is_no_configuration_is_refused_by_name),
+      cmocka_unit_test(whatever_is_accepted_can_travel_between_daemons));
