@@ -33,13 +33,14 @@ library_sources = \
 libpvmlb_a_SOURCES = $(library_sources)
 product_libraries = $(DEPS_LIBS) -lpvm3 -lm
 
-pvmlb_SOURCES = cli/client.c cli/hostfile.c cli/main.c cli/pvmd.c cli/run.c cli/startup.c cli/table.c
+pvmlb_SOURCES = \
+	cli/client.c cli/hostfile.c cli/main.c cli/pvmd.c cli/run.c cli/startup.c cli/table.c cli/tasks.c
 pvmlb_LDADD = libpvmlb.a $(product_libraries)
 
 pvmlbd_SOURCES = \
-	lbd/commands.c lbd/daemon.c lbd/dispatch.c lbd/hook_server.c lbd/launch.c lbd/listeners.c lbd/main.c \
-	lbd/members.c lbd/messages.c lbd/monitor.c lbd/moves.c lbd/queries.c lbd/roster.c lbd/tasks.c \
-	lbd/trainer.c lbd/uplink.c lbd/visits.c
+	lbd/commands.c lbd/daemon.c lbd/dispatch.c lbd/files.c lbd/hook_server.c lbd/launch.c \
+	lbd/listeners.c lbd/main.c lbd/members.c lbd/messages.c lbd/monitor.c lbd/moves.c lbd/queries.c lbd/roster.c lbd/task.c \
+	lbd/tasks.c lbd/trainer.c lbd/uplink.c lbd/visits.c
 pvmlbd_LDADD = libpvmlb.a $(product_libraries)
 
 libpvmhook_so_SOURCES = \

@@ -22,6 +22,9 @@ int command_yield(const struct options *options);
 int command_status(const struct options *options);
 int command_ps(const struct options *options);
 int command_migrate(const struct options *options);
+int command_pin(const struct options *options);
+int command_unpin(const struct options *options);
+int command_why(const struct options *options);
 int command_demo(const struct options *options);
 
 /* Prints "pvmlb: TEXT" on standard error, safely whatever is in it. Returns STATUS. */

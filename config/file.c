@@ -137,21 +137,63 @@ static bool read_entry(const char *group, const config_setting_t *entry, struct 
     return applied;
 }
 
+/* A setting, or a group of them. */
+static bool read_branch(const config_setting_t *entry, struct reading *reading)
+{
+    const char *name = config_setting_name(entry);
+    if (!config_setting_is_group(entry) || !is_group_name(name))
+        return read_entry("", entry, reading);
+    const config_setting_t *member = NULL;
+    for (unsigned i = 0; (member = config_setting_get_elem(entry, i)); i++)
+        if (!read_entry(name, member, reading))
+            return false;
+    return true;
+}
+
+static bool read_program(const config_setting_t *program, struct reading *reading)
+{
+    static const char form[] = "programs = ( { name = \"solver\"; migration = { enabled = false; }; } );";
+    struct reading own = {.line = (int)config_setting_source_line(program)};
+    json_t *name = NULL;
+    bool read = config_setting_is_group(program) || error_set(&own.cause, "expected the form %s", form);
+    const config_setting_t *entry = NULL;
+    for (unsigned i = 0; read && (entry = config_setting_get_elem(program, i)); i++) {
+        if (strcasecmp(config_setting_name(entry), "name") == 0 && !name)
+            name = value_of(entry);
+        else if (strcasecmp(config_setting_name(entry), "migration") == 0)
+            read = read_branch(entry, &own);
+        else
+            read = error_set(&own.cause, "a program cannot have %s; expected the form %s",
+                             config_setting_name(entry), form);
+    }
+    read =
+        read &&
+        (own.seen || error_set(&own.cause, "this program sets nothing; expected the form %s", form)) &&
+        settings_add_program(&reading->settings, json_string_value(name), own.settings.migration, &own.cause);
+    json_decref(name);
+    reading->line = own.line;
+    reading->cause = own.cause;
+    return read;
+}
+
+static bool read_programs(const config_setting_t *programs, struct reading *reading)
+{
+    if (!config_setting_is_list(programs))
+        return read_program(programs, reading);
+    const config_setting_t *program = NULL;
+    for (unsigned i = 0; (program = config_setting_get_elem(programs, i)); i++)
+        if (!read_program(program, reading))
+            return false;
+    return true;
+}
+
 static bool read_entries(const config_setting_t *root, struct reading *reading)
 {
     const config_setting_t *entry = NULL;
-    for (unsigned i = 0; (entry = config_setting_get_elem(root, i)); i++) {
-        const char *name = config_setting_name(entry);
-        if (!config_setting_is_group(entry) || !is_group_name(name)) {
-            if (!read_entry("", entry, reading))
-                return false;
-            continue;
-        }
-        const config_setting_t *member = NULL;
-        for (unsigned j = 0; (member = config_setting_get_elem(entry, j)); j++)
-            if (!read_entry(name, member, reading))
-                return false;
-    }
+    for (unsigned i = 0; (entry = config_setting_get_elem(root, i)); i++)
+        if (!(strcasecmp(config_setting_name(entry), "programs") == 0 ? read_programs : read_branch)(entry,
+                                                                                                     reading))
+            return false;
     /* Whoever writes a threshold means that figure, unless they say otherwise. */
     if (reading->threshold_line && !reading->says_adaptive)
         reading->settings.thresholds.adaptive = false;

@@ -3,7 +3,9 @@
 #include "policy/policy.h"
 #include "predict/forecaster.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
 #define AT(member) offsetof(struct settings, member)
@@ -82,6 +84,27 @@ bool settings_set(struct settings *settings, const struct setting *setting, cons
     return true;
 }
 
+bool settings_add_program(struct settings *settings, const char *pattern, bool migration, struct error *error)
+{
+    if (!pattern || !*pattern || strchr(pattern, '/') || strlen(pattern) >= PATTERN_BYTES)
+        return error_set(error, "a program needs a name in quotes, without a folder and under %d bytes",
+                         PATTERN_BYTES);
+    if (settings->program_count == MOST_PROGRAMS)
+        return error_set(error, "more programs than the limit of %d; a name may hold * and ?", MOST_PROGRAMS);
+    struct program_settings *program = &settings->programs[settings->program_count++];
+    snprintf(program->pattern, sizeof program->pattern, "%s", pattern);
+    program->migration = migration;
+    return true;
+}
+
+bool settings_let_migrate(const struct settings *settings, const char *program)
+{
+    for (int i = 0; i < settings->program_count; i++)
+        if (fnmatch(settings->programs[i].pattern, program, 0) == 0)
+            return settings->programs[i].migration;
+    return settings->migration;
+}
+
 bool settings_check(const struct settings *settings, struct error *error)
 {
     const struct threshold_rule *rule = &settings->thresholds;
@@ -101,6 +124,11 @@ json_t *settings_to_json(const struct settings *settings)
                             : json_string(setting->choices[*(const int *)field]);
         json_object_set_new(object, setting->key, value);
     }
+    json_t *programs = json_array();
+    for (int i = 0; i < settings->program_count; i++)
+        json_array_append_new(
+            programs, json_pack("[s,b]", settings->programs[i].pattern, settings->programs[i].migration));
+    json_object_set_new(object, "programs", programs);
     return object;
 }
 
@@ -110,6 +138,13 @@ bool settings_from_json(struct settings *settings, const json_t *object, struct 
     for (const struct setting *setting = setting_table; setting->key; setting++)
         if (!settings_set(&read, setting, json_object_get(object, setting->key), error))
             return false;
+    const json_t *programs = json_object_get(object, "programs");
+    for (size_t i = 0; i < json_array_size(programs); i++) {
+        const json_t *program = json_array_get(programs, i);
+        if (!settings_add_program(&read, json_string_value(json_array_get(program, 0)),
+                                  json_is_true(json_array_get(program, 1)), error))
+            return false;
+    }
     if (!settings_check(&read, error))
         return false;
     *settings = read;

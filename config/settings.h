@@ -7,7 +7,12 @@
 
 #include <jansson.h>
 
-enum { CONFIG_FORMAT_VERSION = 1 };
+enum { CONFIG_FORMAT_VERSION = 1, MOST_PROGRAMS = 128, PATTERN_BYTES = 128 };
+
+struct program_settings {
+    char pattern[PATTERN_BYTES]; /* for the program's name, without its folder */
+    bool migration;
+};
 
 struct settings {
     int policy; /* enum policy */
@@ -15,6 +20,8 @@ struct settings {
     struct threshold_rule thresholds;
     int model; /* enum model */
     bool migration;
+    int program_count;
+    struct program_settings programs[MOST_PROGRAMS];
 };
 
 enum setting_type { SETTING_NUMBER, SETTING_SWITCH, SETTING_CHOICE };
@@ -40,6 +47,10 @@ char *choice_list(const char *const *choices);
 /* Checks VALUE against the setting's type and range, and stores it. */
 bool settings_set(struct settings *settings, const struct setting *setting, const json_t *value,
                   struct error *error);
+bool settings_add_program(struct settings *settings, const char *pattern, bool migration,
+                          struct error *error);
+/* By the first program that matches, or else the general setting. */
+bool settings_let_migrate(const struct settings *settings, const char *program);
 /* Checks the settings against one another. */
 bool settings_check(const struct settings *settings, struct error *error);
 

@@ -49,9 +49,17 @@ static void retire(struct channel *channel, json_t *message, struct reply *reply
 void commands_admit(int fd)
 {
     static const struct channel_route routes[] = {
-        {"status", relay}, {"ps", relay},      {"migrate", relay},
-        {"roster", relay}, {"admit", relay},   {"await", relay},
-        {"stop", stop},    {"retire", retire}, {0},
+        {"status", relay},
+        {"ps", relay},
+        {"migrate", relay},
+        {"roster", relay},
+        {"admit", relay},
+        {"await", relay},
+        {"pin", relay},
+        {"why", relay},
+        {"stop", stop},
+        {"retire", retire},
+        {0},
     };
     static const struct channel_role role = {.routes = routes};
     if (rundir_trusted_peer(fd))

@@ -14,6 +14,7 @@
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -51,9 +52,16 @@ int daemon_spawn(char *const arguments[], const int *fds, int fd_count)
 {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    /* The daemon's own descriptors fill the low numbers, so none of FDS is overwritten before its turn. */
+    /* By way of numbers above them all, so that none is overwritten before its turn. */
+    int above = STDERR_FILENO + 1 + fd_count;
     for (int i = 0; i < fd_count; i++)
-        posix_spawn_file_actions_adddup2(&actions, fds[i], STDERR_FILENO + 1 + i);
+        above = MAX(above, fds[i] + 1);
+    for (int i = 0; i < fd_count; i++)
+        posix_spawn_file_actions_adddup2(&actions, fds[i], above + i);
+    for (int i = 0; i < fd_count; i++) {
+        posix_spawn_file_actions_adddup2(&actions, above + i, STDERR_FILENO + 1 + i);
+        posix_spawn_file_actions_addclose(&actions, above + i);
+    }
     pid_t child = 0;
     int failure = posix_spawn(&child, arguments[0], &actions, NULL, arguments, environ);
     posix_spawn_file_actions_destroy(&actions);
@@ -150,8 +158,7 @@ static _Noreturn void run(int ready_fd)
     bool ready = set_up(&error);
     if (write(READY_FD, &error, sizeof error) < 0 || !ready)
         _exit(1);
-    /* Kept open as something harmless, since daemon_spawn counts on the low descriptors being taken. */
-    dup3(STDIN_FILENO, READY_FD, O_CLOEXEC);
+    close(READY_FD);
     event_base_dispatch(self.events);
     _exit(0);
 }

@@ -147,11 +147,10 @@ static void on_member_lost(struct channel *channel)
 }
 
 static const struct channel_route routes[] = {
-    {"report", on_report},     {"place", on_place},
-    {"roster", roster_update}, {"admit", roster_admit},
-    {"await", roster_await},   {"status", queries_status},
-    {"ps", queries_ps},        {"migrate", queries_migrate},
-    {"stop", queries_stop},    {0},
+    {"report", on_report},   {"place", on_place},          {"roster", roster_update},
+    {"admit", roster_admit}, {"await", roster_await},      {"status", queries_status},
+    {"ps", queries_ps},      {"migrate", queries_migrate}, {"stop", queries_stop},
+    {"pin", queries_pin},    {"why", queries_why},         {0},
 };
 static const struct channel_role role = {.routes = routes, .closed = on_member_lost};
 

@@ -1,6 +1,7 @@
 #include "lbd/members.h"
 
 #include "lbd/daemon.h"
+#include "wire/task_page.h"
 
 #include <arpa/inet.h>
 #include <stdlib.h>
@@ -66,8 +67,8 @@ static void on_answer(json_t *answer, void *context)
     free(question);
 }
 
-void members_ask_all(const char *type, bool with_master, double patience_s, channel_answered *done,
-                     void *context)
+void members_ask_all(const char *type, json_t *message, bool with_master, double patience_s,
+                     channel_answered *done, void *context)
 {
     struct survey *survey = allocate(1, sizeof *survey);
     *survey = (struct survey){json_object(), 1, done, context};
@@ -77,9 +78,19 @@ void members_ask_all(const char *type, bool with_master, double patience_s, chan
         struct question *question = allocate(1, sizeof *question);
         *question = (struct question){survey, number};
         survey->unanswered++;
-        channel_request(members[number].channel, type, json_object(), patience_s, on_answer, question);
+        channel_request(members[number].channel, type, json_copy(message), patience_s, on_answer, question);
     }
+    json_decref(message);
     count_answer(survey);
+}
+
+const char *members_obstacle(int home, int target, double image_bytes)
+{
+    const struct report *report = &cluster.by_number[target].report;
+    if (!member_is_up(target) || !hosts_is_live(&cluster, target, monotonic_s()))
+        return "no daemon answers on the target; try `pvmlb start`";
+    const char *obstacle = host_kind_obstacle(cluster.by_number[home].report.kind, report->kind);
+    return !obstacle && image_bytes > report->free_bytes ? move_outcome_text(MOVE_NO_MEMORY) : obstacle;
 }
 
 /* The master is reached at the address that HOME used to join. */
@@ -102,13 +113,11 @@ bool members_order_move(int tid, int target, channel_answered *answered, void *c
 {
     int home = host_of_tid(tid);
     if (!members[home].name)
-        return error_set(error, "there is no such task under pvmlb; see `pvmlb ps`");
-    int ends[] = {home, target};
-    for (size_t i = 0; i < COUNT_OF(ends); i++)
-        if (!member_is_up(ends[i]) || !hosts_is_live(&cluster, ends[i], monotonic_s()))
-            return error_set(error, "no daemon answers on %s; try `pvmlb start`", member_name(ends[i]));
-    const char *obstacle =
-        host_kind_obstacle(cluster.by_number[home].report.kind, cluster.by_number[target].report.kind);
+        return error_set(error, NO_SUCH_TASK);
+    if (!member_is_up(home) || !hosts_is_live(&cluster, home, monotonic_s()))
+        return error_set(error, "no daemon answers at its home, %s; try `pvmlb start`", member_name(home));
+    /* The target checks its memory itself, since that may just have changed. */
+    const char *obstacle = members_obstacle(home, target, 0);
     if (obstacle)
         return error_set(error, "%s", obstacle);
     char address[INET_ADDRSTRLEN];

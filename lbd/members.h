@@ -27,8 +27,11 @@ int members_find(const char *name);
 bool member_is_up(int number);
 
 /* Asks every daemon, but perhaps the master's, and calls DONE with {"host number": answer or null}. */
-void members_ask_all(const char *type, bool with_master, double patience_s, channel_answered *done,
-                     void *context);
+void members_ask_all(const char *type, json_t *message, bool with_master, double patience_s,
+                     channel_answered *done, void *context);
+
+/* Why a task of so many bytes, from HOME, cannot go to TARGET; or NULL. */
+const char *members_obstacle(int home, int target, double image_bytes);
 
 /* Tells the task's home to move it to TARGET. ANSWERED gets the result of moves_order. False if it cannot. */
 bool members_order_move(int tid, int target, channel_answered *answered, void *context, struct error *error);

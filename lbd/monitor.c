@@ -115,14 +115,15 @@ void monitor_ask(struct channel *channel, json_t *message, struct reply *reply)
         lmax[policy] = json_is_number(value) ? json_number_value(value) : INFINITY;
     }
     struct offer offer;
-    struct candidate candidate;
     struct task *task = NULL;
     double now_s = monotonic_s();
     tasks_summarise(&node.report, now_s);
     node_begin_offer(&node, lmax, self.settings.period_s, &offer);
     LIST_FOREACH (task, &tasks, link) {
-        if (task_as_candidate(task, &candidate, now_s))
+        if (task_may_be_offered(task, now_s)) {
+            struct candidate candidate = task_as_candidate(task);
             offer_add(&offer, &candidate);
+        }
     }
     reply_send(reply, json_pack("{s:o,s:o}", "report", report_to_json(&node.report), "offer",
                                 offer_to_json(&offer)));

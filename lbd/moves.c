@@ -1,6 +1,7 @@
 #include "lbd/moves.h"
 
 #include "lbd/daemon.h"
+#include "lbd/files.h"
 #include "lbd/messages.h"
 #include "lbd/monitor.h"
 #include "lbd/tasks.h"
@@ -25,6 +26,7 @@ struct handover {
     struct reply *reply;
     struct channel *negotiation;
     int link_fd;
+    struct held_files files;
     struct event *poking; /* while the order waits to be collected */
     double deadline_s;
 };
@@ -72,7 +74,7 @@ static void on_report(int fd, short what, void *context)
 
 static bool send_order(int fd, const struct handover *handover)
 {
-    struct hook_order order = {handover->target};
+    struct hook_order order = {handover->target, handover->files};
     struct iovec part = {&order, sizeof order};
     union {
         char bytes[CMSG_SPACE(sizeof(int))];
@@ -93,7 +95,8 @@ void moves_hand_over(int pid, int fd)
     struct handover *handover = LIST_FIRST(&handovers);
     while (handover && !(handover->pid == pid && handover->poking))
         handover = LIST_NEXT(handover, link);
-    if (!handover || !send_order(fd, handover)) {
+    struct task *task = handover ? tasks_find(handover->tid) : NULL;
+    if (!task || task_prohibition(task) || !send_order(fd, handover)) {
         close(fd);
         return;
     }
@@ -116,6 +119,8 @@ static void poke(int fd, short what, void *context)
     } else if (task->page->order == ORDER_NONE) {
         task_hold_back(task, monotonic_s());
         fail(handover, task_obstacle(task) ? task_obstacle(task) : "it could not reach its daemon", false);
+    } else if (task_prohibition(task) && task_page_swap_order(task->page, ORDER_PENDING, ORDER_NONE)) {
+        fail(handover, task_prohibition(task), false);
     } else if (monotonic_s() < handover->deadline_s) {
         if (task->page->order == ORDER_PENDING)
             task_poke(task);
@@ -144,6 +149,7 @@ static void on_target_answer(json_t *answer, void *context)
     if (answer && !*refusal)
         handover->link_fd = channel_detach(handover->negotiation);
     channel_close(handover->negotiation);
+    files_keep(&handover->files, json_object_get(answer, "files"));
     if (handover->link_fd >= 0)
         post_order(handover);
     else
@@ -159,9 +165,8 @@ static void ask_target(struct handover *handover, const struct task *task, json_
         fail(handover, "the target has no address", true);
         return;
     }
-    double bytes = task->page->away_host ? task->image_bytes : process_image_bytes(task->page->pid);
     json_t *visit = task_describe(task);
-    json_object_set_new(visit, "bytes", json_real(bytes));
+    json_object_set_new(visit, "files", files_list(task->page->pid, &handover->files));
     handover->negotiation =
         channel_connect(self.events, &address, &(struct key){{0}}, &self.cluster_key, &role);
     channel_request(handover->negotiation, "visit", visit, TARGET_PATIENCE_S, on_target_answer, handover);
@@ -174,15 +179,11 @@ static const char *refusal_of(const struct task *task)
         if (other->tid == task->page->tid)
             return "it is being moved already";
     }
-    if (self.stopping)
-        return "pvmlb is stopping";
-    /* Any other obstacle may have passed, and the task itself checks again. */
-    bool lasting = task->page->version != PROTOCOL_VERSION || !self.settings.migration ||
-                   task->page->obstacle == MOVE_UNSUPPORTED;
+    /* The task itself checks for obstacles, but one with threads may never look for its order. */
     struct process_state state = {0};
-    if (!lasting && process_read(task->page->pid, &state) && state.thread_count > 1)
+    if (process_read(task->page->pid, &state) && state.thread_count > 1)
         return move_outcome_text(MOVE_THREADS);
-    return lasting ? task_obstacle(task) : NULL;
+    return self.stopping ? "pvmlb is stopping" : task_prohibition(task);
 }
 
 void moves_order(struct channel *channel, json_t *message, struct reply *reply)
@@ -192,7 +193,7 @@ void moves_order(struct channel *channel, json_t *message, struct reply *reply)
     struct task *task = tasks_find(message_int(message, "tid"));
     int host = message_int(message, "host");
     int target = host == self.host ? 0 : host;
-    const char *refusal = task ? refusal_of(task) : "there is no such task under pvmlb; see `pvmlb ps`";
+    const char *refusal = task ? refusal_of(task) : NO_SUCH_TASK;
     if (task && task->page->away_host == target && task->page->order == ORDER_NONE) {
         reply_send(reply, json_object());
         return;

@@ -7,10 +7,20 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 static double rounded(double value)
 {
     return round(value * 1000) / 1000;
+}
+
+static enum host_state classify(const struct host *host, enum policy policy, struct thresholds *thresholds,
+                                double now_s)
+{
+    policy = policy == POLICY_STATIC ? POLICY_CJD_HLP : policy;
+    *thresholds = thresholds_for(&self.settings.thresholds, host->report.power,
+                                 hosts_best_rate(&cluster, host->report.kind, policy, now_s));
+    return thresholds_classify(*thresholds, host->report.power, host_runnable(host, policy, now_s));
 }
 
 static json_t *describe_host(int number, double fastest, double now_s)
@@ -21,11 +31,8 @@ static json_t *describe_host(int number, double fastest, double now_s)
         return json_pack("{s:s,s:n,s:n,s:n,s:n,s:n,s:n,s:s,s:n,s:n,s:b}", "name", member_name(number), "cpus",
                          "speed", "load", "forecast", "lmin", "lmax", "state",
                          host->has_reported ? "silent" : "absent", "tasks", "model", "migrates", false);
-    enum policy policy = self.settings.policy == POLICY_CJD ? POLICY_CJD : POLICY_CJD_HLP;
-    struct thresholds thresholds = thresholds_for(&self.settings.thresholds, report->power,
-                                                  hosts_best_rate(&cluster, report->kind, policy, now_s));
-    enum host_state state =
-        thresholds_classify(thresholds, report->power, host_runnable(host, policy, now_s));
+    struct thresholds thresholds;
+    enum host_state state = classify(host, self.settings.policy, &thresholds, now_s);
     return json_pack(
         "{s:s,s:f,s:f,s:f,s:f,s:f,s:f,s:s,s:i,s:s,s:b}", "name", member_name(number), "cpus",
         rounded(report->power.cpus), "speed", rounded(report->power.speed / fastest), "load",
@@ -54,6 +61,21 @@ static int compare_tids(const void *left, const void *right)
     return message_int(*(json_t *const *)left, "tid") - message_int(*(json_t *const *)right, "tid");
 }
 
+/* Why no other host can take the task, or NULL. */
+static const char *obstacle_everywhere(json_t *task)
+{
+    const char *obstacle = NULL;
+    for (int number = 1; number < cluster.limit; number++) {
+        if (number == message_int(task, "host") || !member_is_up(number))
+            continue;
+        obstacle = members_obstacle(host_of_tid(message_int(task, "tid")), number,
+                                    json_number_value(json_object_get(task, "bytes")));
+        if (!obstacle)
+            break;
+    }
+    return obstacle;
+}
+
 static void append_tasks(json_t *rows, json_t *tasks)
 {
     size_t count = json_array_size(tasks);
@@ -64,6 +86,8 @@ static void append_tasks(json_t *rows, json_t *tasks)
     for (size_t i = 0; i < count; i++) {
         json_t *task = sorted[i];
         int tid = message_int(task, "tid");
+        if (!*message_text(task, "reason"))
+            json_object_set_new(task, "reason", json_pack("s?", obstacle_everywhere(task)));
         json_object_set_new(task, "tid", json_sprintf("t%x", tid));
         json_object_set_new(task, "home", json_string(member_name(host_of_tid(tid))));
         json_object_set_new(task, "host", json_string(member_name(message_int(task, "host"))));
@@ -76,24 +100,29 @@ static void on_task_lists(json_t *answers, void *reply)
 {
     json_t *rows = json_array();
     json_t *silent = json_array();
+    json_t *unhooked = json_object();
     for (int number = 1; number <= MAX_HOSTS; number++) {
         char key[16];
         if (!members[number].name)
             continue;
         snprintf(key, sizeof key, "%d", number);
         json_t *tasks = json_object_get(json_object_get(answers, key), "tasks");
+        json_t *others = json_object_get(json_object_get(answers, key), "unhooked");
+        if (json_array_size(others) > 0)
+            json_object_set_new(unhooked, key,
+                                json_pack("{s:s,s:O}", "name", member_name(number), "processes", others));
         if (tasks)
             append_tasks(rows, tasks);
         else
             json_array_append_new(silent, json_string(member_name(number)));
     }
-    reply_send(reply, json_pack("{s:o,s:o}", "tasks", rows, "silent", silent));
+    reply_send(reply, json_pack("{s:o,s:o,s:o}", "tasks", rows, "silent", silent, "unhooked", unhooked));
 }
 
 void queries_ps(struct channel *channel, json_t *message, struct reply *reply)
 {
     (void)channel, (void)message;
-    members_ask_all("tasks", true, 2, on_task_lists, reply);
+    members_ask_all("tasks", json_object(), true, 2, on_task_lists, reply);
 }
 
 static void on_moved(json_t *answer, void *reply)
@@ -113,6 +142,60 @@ void queries_migrate(struct channel *channel, json_t *message, struct reply *rep
         reply_fail(reply, "there is no such host; see `pvmlb status`");
     else if (!members_order_move(message_int(message, "tid"), target, on_moved, reply, &error))
         reply_fail(reply, "%s", error.text);
+}
+
+static void on_pinned(json_t *answers, void *reply)
+{
+    const char *key = NULL;
+    json_t *answer = NULL;
+    bool found = false;
+    json_object_foreach (answers, key, answer)
+        found |= json_is_true(json_object_get(answer, "found"));
+    if (found)
+        reply_send(reply, json_object());
+    else
+        reply_fail(reply, NO_SUCH_TASK);
+}
+
+void queries_pin(struct channel *channel, json_t *message, struct reply *reply)
+{
+    (void)channel;
+    members_ask_all("pin", json_copy(message), true, 2, on_pinned, reply);
+}
+
+static json_t *verdict_on(int number, int current, json_t *task, double now_s)
+{
+    const struct host *here = &cluster.by_number[current];
+    const struct host *host = &cluster.by_number[number];
+    const char *obstacle = members_obstacle(host_of_tid(message_int(task, "tid")), number,
+                                            json_number_value(json_object_get(task, "bytes")));
+    if (obstacle && (number != current || !hosts_is_live(&cluster, number, now_s)))
+        return json_string(obstacle);
+    enum policy policy =
+        strcmp(message_text(task, "policy"), policy_names[POLICY_CJD]) == 0 ? POLICY_CJD : POLICY_CJD_HLP;
+    struct thresholds thresholds;
+    enum host_state state = classify(host, policy, &thresholds, now_s);
+    if (number == current)
+        return json_sprintf("it runs here; the host is %s%s", host_state_names[state],
+                            state == HOST_HEAVY ? "" : ", so it gives no tasks");
+    if (!here->has_reported)
+        return json_sprintf("the host is %s", host_state_names[state]);
+    double speed_up = host_next_rate(host, policy, now_s) /
+                      power_rate(here->report.power, host_runnable(here, policy, now_s));
+    return json_sprintf("it would run %.2f times as fast; the host is %s%s", speed_up,
+                        host_state_names[state], state == HOST_LIGHT ? "" : ", so it takes no tasks");
+}
+
+void queries_why(struct channel *channel, json_t *message, struct reply *reply)
+{
+    (void)channel;
+    json_t *hosts = json_array();
+    int current = members_find(message_text(message, "host"));
+    for (int number = 1; number <= MAX_HOSTS; number++)
+        if (members[number].name)
+            json_array_append_new(hosts, json_pack("{s:s,s:o}", "name", member_name(number), "verdict",
+                                                   verdict_on(number, current, message, monotonic_s())));
+    reply_send(reply, json_pack("{s:o}", "hosts", hosts));
 }
 
 static void end_soon(int fd, short what, void *context)
@@ -138,12 +221,12 @@ static void on_wound_down(json_t *answers, void *reply)
             json_array_append_new(unsettled, json_string(member_name((int)strtol(key, NULL, 10))));
     }
     reply_send(reply, json_pack("{s:o}", "unsettled", unsettled));
-    members_ask_all("end", false, 1, on_others_ended, NULL);
+    members_ask_all("end", json_object(), false, 1, on_others_ended, NULL);
 }
 
 void queries_stop(struct channel *channel, json_t *message, struct reply *reply)
 {
     (void)channel, (void)message;
     self.stopping = true;
-    members_ask_all("wind-down", true, 12, on_wound_down, reply);
+    members_ask_all("wind-down", json_object(), true, 12, on_wound_down, reply);
 }

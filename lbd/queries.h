@@ -7,6 +7,9 @@
 channel_handler queries_status;
 channel_handler queries_ps;
 channel_handler queries_migrate;
+channel_handler queries_pin;
+/* {"tid", "host", "bytes"} of a task. Answers {"hosts": [{"name", "verdict"}]}. */
+channel_handler queries_why;
 channel_handler queries_stop;
 
 #endif

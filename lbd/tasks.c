@@ -3,42 +3,19 @@
 #include "lbd/daemon.h"
 #include "lbd/monitor.h"
 #include "sense/process.h"
-#include "wire/hook_protocol.h"
 #include "wire/rundir.h"
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <math.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/inotify.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define DEMAND_SMOOTHING 0.3
-#define LEAST_MOVED_DEMAND 0.3
-#define CALL_MEMORY 0.8
-#define FIRST_HOLD_S 1.0
-#define LONGEST_HOLD_S 600.0
-
 struct task_list tasks;
 static int arrivals;
-
-static bool is_here(const struct task *task)
-{
-    return task->page->away_host == 0;
-}
-
-static bool is_locked(int fd)
-{
-    bool got = flock(fd, LOCK_SH | LOCK_NB) == 0;
-    if (got)
-        flock(fd, LOCK_UN);
-    return !got;
-}
 
 static void adopt(const char *file)
 {
@@ -58,6 +35,10 @@ static void adopt(const char *file)
     *task =
         (struct task){.page = page, .fd = fd, .thread_count = 1, .demand = page->spawned, .was_here = true};
     snprintf(task->file, sizeof task->file, "%s", file);
+    char text[sizeof page->name + 1] = "";
+    task->name = printable(memcpy(text, page->name, sizeof page->name));
+    snprintf(text, sizeof text, "%.*s", (int)sizeof page->policy, page->policy);
+    task->policy = choice_find(policy_names, text);
     task->trips_seen = page->trips;
     /* The last daemon may have left an order that nobody will now deliver. */
     if (!page->visitor)
@@ -71,13 +52,14 @@ void tasks_remove_dead_pages(void)
     for (struct task *task = LIST_FIRST(&tasks), *next = NULL; task; task = next) {
         next = LIST_NEXT(task, link);
         struct stat status;
-        if (is_locked(task->fd))
+        if (task_is_alive(task))
             continue;
         if (fstat(task->fd, &status) == 0 && status.st_nlink > 0)
             unlink(rundir_path(task->file).text);
         LIST_REMOVE(task, link);
         munmap(task->page, TASK_PAGE_BYTES);
         close(task->fd);
+        free(task->name);
         free(task);
     }
 }
@@ -134,102 +116,12 @@ void tasks_start(void)
     }
 }
 
-void task_hold_back(struct task *task, double now_s)
-{
-    task->held_until_s = now_s + fmin(ldexp(FIRST_HOLD_S, task->setbacks), LONGEST_HOLD_S);
-    task->setbacks += task->setbacks < 16;
-}
-
-/* A task that has come home was busy where it was. */
-static void note_whereabouts(struct task *task, double now_s)
-{
-    if (is_here(task) && !task->was_here) {
-        task->demand = 1;
-        task->sampled_s = 0;
-    }
-    task->was_here = is_here(task);
-    if (task->trips_seen != task->page->trips)
-        task_hold_back(task, now_s);
-    task->trips_seen = task->page->trips;
-}
-
-static void sample(struct task *task, double cpus, double now_s)
-{
-    struct process_state state;
-    if (task->page->pid == 0 || !is_here(task) || !process_read(task->page->pid, &state))
-        return;
-    double used_s = state.cpu_s - task->sampled_cpu_s;
-    /* libpvm's reads and writes come with its waits, so they are not added to those. */
-    double calls =
-        used_s > 0 ? fmax((double)task->page->polls, process_io_calls(task->page->pid)) : task->sampled_calls;
-    if (task->sampled_s > 0) {
-        double used = used_s / (now_s - task->sampled_s) / fmin(1, cpus);
-        double busy = fmin(state.thread_count, fmax(state.runnable, used));
-        task->demand += DEMAND_SMOOTHING * (busy - task->demand);
-        task->recent_calls = task->recent_calls * CALL_MEMORY + calls - task->sampled_calls;
-        task->recent_cpu_s = task->recent_cpu_s * CALL_MEMORY + used_s;
-    }
-    task->thread_count = state.thread_count;
-    task->sampled_cpu_s = state.cpu_s;
-    task->sampled_calls = calls;
-    task->sampled_s = now_s;
-}
-
 void tasks_sample(double cpus, double now_s)
 {
     struct task *task = NULL;
     LIST_FOREACH (task, &tasks, link) {
-        note_whereabouts(task, now_s);
-        sample(task, cpus, now_s);
+        task_sample(task, cpus, now_s);
     }
-}
-
-static enum policy policy_of(const struct task *task)
-{
-    char name[sizeof task->page->policy + 1] = "";
-    memcpy(name, task->page->policy, sizeof task->page->policy);
-    int policy = choice_find(policy_names, name);
-    return policy >= 0 ? policy : self.settings.policy;
-}
-
-const char *task_obstacle(const struct task *task)
-{
-    if (task->page->version != PROTOCOL_VERSION)
-        return "it runs under another version of pvmlb";
-    if (!self.settings.migration)
-        return "migration.enabled is false";
-    if (task->thread_count > 1)
-        return move_outcome_text(MOVE_THREADS);
-    return task->page->obstacle != MOVE_DONE ? move_outcome_text(task->page->obstacle) : NULL;
-}
-
-/* What stopped its last move may have passed, so it is tried again once it is no longer held back. */
-static bool may_be_offered(const struct task *task, double now_s)
-{
-    return is_here(task) && task->page->pid != 0 && task->page->version == PROTOCOL_VERSION &&
-           self.settings.migration && task->page->obstacle != MOVE_UNSUPPORTED && task->thread_count == 1 &&
-           task->demand >= LEAST_MOVED_DEMAND && policy_of(task) != POLICY_STATIC &&
-           now_s >= task->held_until_s;
-}
-
-static double cpu_s_of(const struct task *task)
-{
-    return fmax(0, task->sampled_cpu_s + (double)task->page->cpu_base_ns / 1e9);
-}
-
-bool task_as_candidate(const struct task *task, struct candidate *candidate, double now_s)
-{
-    if (!may_be_offered(task, now_s))
-        return false;
-    *candidate = (struct candidate){
-        .tid = task->page->tid,
-        .policy = policy_of(task),
-        .demand = task->demand,
-        .cpu_s = cpu_s_of(task),
-        .image_bytes = process_image_bytes(task->page->pid),
-        .calls_per_cpu_s = task->recent_calls / fmax(task->recent_cpu_s, 1e-3),
-    };
-    return true;
 }
 
 void tasks_summarise(struct report *report, double now_s)
@@ -239,12 +131,12 @@ void tasks_summarise(struct report *report, double now_s)
     report->arrivals = arrivals;
     struct task *task = NULL;
     LIST_FOREACH (task, &tasks, link) {
-        note_whereabouts(task, now_s);
+        task_note_whereabouts(task, now_s);
         report->homed += !task->page->visitor;
-        report->tasks += is_here(task) && task->page->spawned;
-        report->own += is_here(task) ? task->demand : 0;
-        if (may_be_offered(task, now_s))
-            report->movable[policy_of(task)]++;
+        report->tasks += task_is_here(task) && task->page->spawned;
+        report->own += task_is_here(task) ? task->demand : 0;
+        if (task_may_be_offered(task, now_s))
+            report->movable[task_policy(task)]++;
     }
 }
 
@@ -256,7 +148,7 @@ int tasks_evict_visitors(void)
     LIST_FOREACH (task, &tasks, link) {
         if (task->page->visitor)
             task->page->order = ORDER_PENDING;
-        displaced += task->page->visitor || !is_here(task);
+        displaced += task->page->visitor || !task_is_here(task);
     }
     return displaced;
 }
@@ -278,22 +170,31 @@ bool tasks_own_process(int pid, void *unused)
     return task != NULL;
 }
 
-void task_poke(struct task *task)
+bool tasks_pin(int tid, bool pinned)
 {
-    uint32_t waiting = TASK_WAITING;
-    if (is_locked(task->fd) && atomic_compare_exchange_strong(&task->page->wait, &waiting, TASK_POKED))
-        tgkill(task->page->pid, task->page->pid, TICK_SIGNAL);
+    struct task *task = NULL;
+    tasks_rescan();
+    LIST_FOREACH (task, &tasks, link) {
+        if (task->page->tid == tid)
+            task->page->pinned = pinned;
+    }
+    return tasks_find(tid) != NULL;
 }
 
-json_t *task_describe(const struct task *task)
+json_t *tasks_list_unhooked(void)
 {
-    const struct task_page *page = task->page;
-    char raw_name[sizeof page->name + 1] = "";
-    memcpy(raw_name, page->name, sizeof page->name);
-    char *name = printable(raw_name);
-    json_t *description = json_pack("{s:i,s:s,s:i,s:i,s:s,s:s?}", "tid", page->tid, "name", name, "host",
-                                    is_here(task) ? self.host : page->away_host, "moves", (int)page->moves,
-                                    "policy", policy_names[policy_of(task)], "reason", task_obstacle(task));
-    free(name);
-    return description;
+    enum { MOST_CHILDREN = 1024 };
+    int children[MOST_CHILDREN];
+    json_t *list = json_array();
+    for (size_t i = 0, count = process_children(self.pvmd_pid, children, MOST_CHILDREN); i < count; i++) {
+        if (tasks_own_process(children[i], NULL))
+            continue;
+        /* With the hook it is about to enrol, and without any mapping it has ended. */
+        struct process_mappings mappings = process_read_mappings(children[i], "");
+        if (mappings.any && !mappings.hook)
+            json_array_append_new(list, json_pack("{s:i,s:s}", "pid", children[i], "reason",
+                                                  mappings.libc ? "it was not started under `pvmlb run`"
+                                                                : "it is a fully static program"));
+    }
+    return list;
 }

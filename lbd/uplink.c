@@ -27,10 +27,21 @@ static void list_tasks(struct channel *channel, json_t *message, struct reply *r
     struct task *task = NULL;
     tasks_rescan();
     LIST_FOREACH (task, &tasks, link) {
-        if (!task->page->visitor)
-            json_array_append_new(list, task_describe(task));
+        if (task->page->visitor)
+            continue;
+        json_t *description = task_describe(task);
+        json_object_set_new(description, "reason", json_pack("s?", task_obstacle(task)));
+        json_array_append_new(list, description);
     }
-    reply_send(reply, json_pack("{s:o}", "tasks", list));
+    reply_send(reply, json_pack("{s:o,s:o}", "tasks", list, "unhooked", tasks_list_unhooked()));
+}
+
+static void pin(struct channel *channel, json_t *message, struct reply *reply)
+{
+    (void)channel;
+    bool found = tasks_pin(message_int(message, "tid"), json_is_true(json_object_get(message, "pinned")));
+    monitor_tasks_changed();
+    reply_send(reply, json_pack("{s:b}", "found", found));
 }
 
 static void check_wind_down(int fd, short what, void *reply)
@@ -85,6 +96,7 @@ static const struct channel_route routes[] = {
     {"tasks", list_tasks},
     {"wind-down", wind_down},
     {"end", end},
+    {"pin", pin},
     {0},
 };
 static const struct channel_role role = {.routes = routes, .closed = on_closed};

@@ -1,6 +1,7 @@
 #include "lbd/visits.h"
 
 #include "lbd/daemon.h"
+#include "lbd/files.h"
 #include "lbd/messages.h"
 #include "lbd/monitor.h"
 #include "lbd/tasks.h"
@@ -32,11 +33,14 @@ void visits_request(struct channel *channel, json_t *message, struct reply *repl
         return;
     }
     /* The restorer only listens until the image comes, so it can start before the answer is out. */
-    int fds[] = {channel_socket(channel), make_page(message)};
+    int fds[2 + MOST_HELD_FILES] = {channel_socket(channel)};
+    json_t *matched = files_match(json_object_get(message, "files"), fds + 2);
+    fds[1] = make_page(message);
     char *arguments[] = {self.restorer_path, NULL};
-    int failure = fds[1] < 0                       ? errno
-                  : fcntl(fds[0], F_SETFL, 0) != 0 ? errno
-                                                   : daemon_spawn(arguments, fds, COUNT_OF(fds));
+    int failure = fds[1] < 0 ? errno
+                  : fcntl(fds[0], F_SETFL, 0) != 0
+                      ? errno
+                      : daemon_spawn(arguments, fds, 2 + (int)json_array_size(matched));
     if (fds[1] >= 0)
         close(fds[1]);
     if (failure) {
@@ -45,7 +49,8 @@ void visits_request(struct channel *channel, json_t *message, struct reply *repl
         /* The dispatcher hears of the visitor before it hears that the move is over. */
         tasks_rescan();
         monitor_tasks_changed();
-        reply_send(reply, json_object());
+        reply_send(reply, json_pack("{s:O}", "files", matched));
     }
+    json_decref(matched);
     channel_close(channel);
 }

@@ -75,8 +75,10 @@ static enum move_outcome note_regions(const struct regions *regions)
         if (region->flags & (REGION_SPECIAL | REGION_KERNEL) || scanned_bytes > MAX_SCANNED_BYTES ||
             traveller.file_count == MAX_FILE_RANGES)
             return MOVE_SPECIAL_MEMORY;
+        bool pristine = !(region->protection & PROT_WRITE) && !(region->flags & REGION_MODIFIED);
         if (region->flags & REGION_FILE)
-            traveller.files[traveller.file_count++] = (struct file_range){region->range, region->protection};
+            traveller.files[traveller.file_count++] = (struct file_range){
+                region->range, pristine ? region->file : (struct file_id){0}, region->offset};
     }
     return MOVE_DONE;
 }
@@ -98,7 +100,8 @@ _Noreturn void depart(ucontext_t *frame, const struct departure *departure);
 
 void depart(ucontext_t *frame, const struct departure *departure)
 {
-    if (departure->version != PROTOCOL_VERSION)
+    /* A task that has just come home may be on its way through the shortcut. */
+    if (departure->version != PROTOCOL_VERSION || is_own_code(frame))
         machine_resume(frame);
     traveller.departure = *departure;
     const struct regions *regions = regions_read((uintptr_t)departure->page, true);
@@ -112,7 +115,7 @@ void depart(ucontext_t *frame, const struct departure *departure)
         outcome = process == MOVE_DONE ? outcome : process;
         note_process(frame);
         if (outcome == MOVE_DONE)
-            outcome = image_send(target, regions, false, &order.image_bytes);
+            outcome = image_send(target, regions, &order.held, &order.image_bytes);
         outcome = order_commit(&order, target, outcome);
     }
     order_finish(&order, order.homeward ? MOVE_DONE : outcome);

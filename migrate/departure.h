@@ -13,9 +13,13 @@
 enum {
     RESTORER_LINK_FD = 3,
     RESTORER_PAGE_FD = 4,
-    DEPART_ENTRY_OFFSET = 16, /* of depart_entry, from the restorer's entry point */
+    RESTORER_FIRST_FILE_FD = 5, /* the files of struct held_files follow, in order */
+    DEPART_ENTRY_OFFSET = 16,   /* of depart_entry, from the restorer's entry point */
     SHIFTED_CLOCKS = CLOCK_TAI + 1,
 };
+
+/* glibc maps this shared in any program that sets a locale, and never changes it in place. */
+#define HARMLESS_SHARED_FILE "/gconv-modules.cache"
 
 /* Lives in the hook, which adds it to what the clocks of the current host say. */
 struct clock_shift {
@@ -23,11 +27,16 @@ struct clock_shift {
     volatile int64_t by_ns[SHIFTED_CLOCKS];
 };
 
+/* Answers a call on one of libpvm's sockets at once, or returns a negative number. Costs a tenth of a trap.
+ */
+typedef long stream_shortcut(long number, const long arguments[6]);
+
 struct departure {
     uint32_t version;
     int32_t tick_timer;
     struct task_page *page;
     struct clock_shift *clocks;
+    stream_shortcut *volatile *shortcut; /* set while the task is away */
     const char *arguments; /* the deputy keeps the stack from here up, so that `ps` still names it */
     uintptr_t rseq_area;
     uint32_t rseq_bytes;

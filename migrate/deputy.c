@@ -5,7 +5,7 @@
 #include "migrate/deputy_streams.h"
 #include "migrate/home_memory.h"
 #include "migrate/image.h"
-#include "migrate/order.h"
+#include "migrate/onward.h"
 #include "migrate/traveller.h"
 
 #include <netinet/in.h>
@@ -90,16 +90,13 @@ static void serve_call(struct message message)
 
 static enum move_outcome pass_onward(struct order *order)
 {
-    uint32_t homeward = false;
-    link_send(task, MESSAGE_SEND, &homeward, sizeof homeward);
-    enum move_outcome sent = image_pass(task, deputy_spare_link(), &order->image_bytes);
+    enum move_outcome sent = onward_arrange(order, task, deputy_spare_link());
     return order_commit(order, deputy_spare_link(), sent);
 }
 
 static enum move_outcome take_back(uint64_t *image_bytes)
 {
-    uint32_t homeward = true;
-    link_send(task, MESSAGE_SEND, &homeward, sizeof homeward);
+    link_send(task, MESSAGE_SEND_HOME, NULL, 0);
     if (!image_receive_traveller(task))
         return MOVE_LINK_FAILED;
     home_memory_prepare();

@@ -6,9 +6,9 @@
 #include "migrate/regions.h"
 #include "wire/task_page.h"
 
-/* Sends the traveller and the pages in use, and adds their size to *BYTES. An image that goes HOMEWARD
- * leaves out the files that the deputy still has mapped. */
-enum move_outcome image_send(struct link *link, const struct regions *regions, bool homeward,
+/* Sends the traveller and the pages in use, less those in HELD files, and adds their size to *BYTES. With
+ * HELD NULL the image goes home, and leaves out what the deputy still has mapped. */
+enum move_outcome image_send(struct link *link, const struct regions *regions, const struct held_files *held,
                              uint64_t *bytes);
 
 bool image_receive_traveller(struct link *link);
@@ -16,7 +16,7 @@ bool image_receive_traveller(struct link *link);
  * been read to its end, unless the link broke. */
 enum move_outcome image_receive_memory(struct link *link, bool at_home, uint64_t *bytes);
 
-/* Passes a whole image on, or drops it if TO is NULL. The outcome is the sender's. */
-enum move_outcome image_pass(struct link *from, struct link *to, uint64_t *bytes);
+/* Reads the rest of an image and drops it. */
+void image_discard(struct link *link);
 
 #endif

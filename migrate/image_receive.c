@@ -44,6 +44,13 @@ static void begin_region(struct receiver *receiver)
     size_t bytes = range.end - range.start;
     if (receiver->failed || (receiver->at_home && region->flags & REGION_FILE))
         return;
+    if (region->held) {
+        receiver->failed =
+            receiver->at_home ||
+            SYS(mmap, range.start, bytes, region->protection, MAP_PRIVATE | MAP_FIXED_NOREPLACE,
+                RESTORER_FIRST_FILE_FD + region->held - 1, region->offset) != (long)range.start;
+        return;
+    }
     int flags = (region->flags & REGION_GROWS_DOWN ? MAP_GROWSDOWN : 0) |
                 (region->flags & REGION_UNRESERVED ? MAP_NORESERVE : 0);
     if (!sys_map(range, (int)region->protection, flags)) {
@@ -73,7 +80,7 @@ static void receive_pages(struct receiver *receiver, size_t message_bytes)
         receiver->failed = !protect(region->range, PROT_READ | PROT_WRITE);
     }
     if (receiver->failed) {
-        link_pass(receiver->link, NULL, bytes);
+        link_skip(receiver->link, bytes);
         return;
     }
     if (bytes < HUGE_PAGE_BYTES)
@@ -105,19 +112,10 @@ enum move_outcome image_receive_memory(struct link *link, bool at_home, uint64_t
     }
 }
 
-enum move_outcome image_pass(struct link *from, struct link *to, uint64_t *bytes)
+void image_discard(struct link *link)
 {
-    struct message message = link_next(from);
-    for (; message.type && message.type != MESSAGE_END; message = link_next(from)) {
-        if (to)
-            link_write(to, &message, sizeof message);
-        link_pass(from, to, message.bytes);
-        *bytes += message.bytes;
+    for (struct message message = {0}; !link->broken && message.type != MESSAGE_END;) {
+        message = link_next(link);
+        link_skip(link, message.bytes);
     }
-    uint32_t outcome = MOVE_DONE;
-    if (!link_read_payload(from, message, &outcome, sizeof outcome))
-        return MOVE_LINK_FAILED;
-    if (to)
-        link_send(to, MESSAGE_END, &outcome, sizeof outcome);
-    return outcome;
 }

@@ -10,6 +10,7 @@ enum { RUN_LIMIT_BYTES = 64 << 20, PAGEMAP_BATCH = 8192 };
 
 struct sender {
     struct link *link;
+    const struct held_files *held;
     long pagemap;
     uint64_t bytes;
     bool unreadable;
@@ -59,7 +60,8 @@ static void send_region(struct sender *sender, struct region region)
     struct range range = region.range;
     link_queue(sender->link, MESSAGE_REGION, &region, sizeof region, NULL, 0);
     /* The guard sends a task home to change the protection of a file, so it cannot miss a hidden one. */
-    if (region.flags & REGION_FILE ? region.protection == PROT_NONE : !(region.flags & REGION_USED))
+    if (region.flags & REGION_FILE ? region.held || region.protection == PROT_NONE
+                                   : !(region.flags & REGION_USED))
         return;
     bool hidden = !(region.protection & PROT_READ);
     if (hidden)
@@ -74,15 +76,28 @@ static void send_region(struct sender *sender, struct region region)
         SYS(mprotect, range.start, range.end - range.start, region.protection);
 }
 
-/* Away from home a file's bytes lie in plain memory, which the kernel merges with its neighbours. */
-static void send_split_at_files(struct sender *sender, struct region whole, bool homeward)
+static uint64_t find_held(const struct held_files *held, struct file_id file)
 {
+    for (uint64_t i = 0; held && file.inode && i < MIN(held->count, MOST_HELD_FILES); i++)
+        if (held->ids[i].inode == file.inode && held->ids[i].major == file.major &&
+            held->ids[i].minor == file.minor)
+            return i + 1;
+    return 0;
+}
+
+/* Away from home a file's bytes lie in plain memory, which the kernel merges with its neighbours. */
+static void send_split_at_files(struct sender *sender, struct region whole)
+{
+    bool homeward = !sender->held;
     for (uintptr_t at = whole.range.start; at < whole.range.end;) {
         const struct file_range *file = traveller_file_from(at);
-        struct region part = {{at, whole.range.end}, whole.protection, whole.flags & ~(uint32_t)REGION_FILE};
+        struct region part = {
+            .range = {at, whole.range.end}, whole.protection, whole.flags & ~(uint32_t)REGION_FILE};
         if (file && file->range.start <= at) {
             part.range.end = MIN(part.range.end, file->range.end);
             part.flags |= REGION_FILE;
+            part.held = find_held(sender->held, file->file);
+            part.offset = file->offset + (at - file->range.start);
         } else if (file) {
             part.range.end = MIN(part.range.end, file->range.start);
         }
@@ -92,14 +107,16 @@ static void send_split_at_files(struct sender *sender, struct region whole, bool
     }
 }
 
-enum move_outcome image_send(struct link *link, const struct regions *regions, bool homeward, uint64_t *bytes)
+enum move_outcome image_send(struct link *link, const struct regions *regions, const struct held_files *held,
+                             uint64_t *bytes)
 {
-    struct sender sender = {.link = link, .pagemap = SYS(open, "/proc/self/pagemap", O_RDONLY | O_CLOEXEC)};
+    struct sender sender = {
+        .link = link, .held = held, .pagemap = SYS(open, "/proc/self/pagemap", O_RDONLY | O_CLOEXEC)};
     sender.unreadable = sender.pagemap < 0 || !regions;
     link_queue(link, MESSAGE_TRAVELLER, &traveller, traveller_bytes(), NULL, 0);
     for (size_t i = 0; regions && i < regions->count && !sender.unreadable; i++)
         if (!(regions->list[i].flags & REGION_KERNEL))
-            send_split_at_files(&sender, regions->list[i], homeward);
+            send_split_at_files(&sender, regions->list[i]);
     if (sender.pagemap >= 0)
         SYS(close, sender.pagemap);
     *bytes += sender.bytes;

@@ -42,7 +42,7 @@ static void transmit(struct link *link, const char *data, size_t bytes)
     }
 }
 
-void link_write(struct link *link, const void *data, size_t bytes)
+static void link_write(struct link *link, const void *data, size_t bytes)
 {
     if (bytes > sizeof link->output - link->queued) {
         transmit(link, data, bytes);
@@ -76,7 +76,7 @@ bool link_send(struct link *link, uint32_t type, const void *payload, size_t byt
 void link_send_last(struct link *link, uint32_t type, const void *payload, size_t bytes)
 {
     link_send(link, type, payload, bytes);
-    link_pass(link, NULL, SIZE_MAX);
+    link_skip(link, SIZE_MAX);
 }
 
 bool link_has_input(const struct link *link)
@@ -144,6 +144,13 @@ struct message link_next(struct link *link)
     return link_read(link, &message, sizeof message) ? message : (struct message){0};
 }
 
+uint32_t link_peek_type(const struct link *link)
+{
+    uint32_t type = 0;
+    SYS(recvfrom, link->fd, &type, sizeof type, MSG_PEEK | MSG_WAITALL);
+    return type;
+}
+
 bool link_read_payload(struct link *link, struct message message, void *payload, size_t bytes)
 {
     link->broken |= message.bytes != bytes;
@@ -157,16 +164,8 @@ bool link_expect(struct link *link, uint32_t type, void *payload, size_t bytes)
     return link_read_payload(link, message, payload, bytes);
 }
 
-bool link_pass(struct link *from, struct link *to, size_t bytes)
+void link_skip(struct link *link, size_t bytes)
 {
-    while (bytes > 0 && !from->broken) {
-        const char *data = NULL;
-        size_t taken = take_input(from, bytes, &data);
-        if (to && taken > sizeof to->output / 2)
-            transmit(to, data, taken);
-        else if (to)
-            link_write(to, data, taken);
-        bytes -= taken;
-    }
-    return !from->broken;
+    for (const char *unused = NULL; bytes > 0 && !link->broken;)
+        bytes -= take_input(link, bytes, &unused);
 }

@@ -11,6 +11,8 @@ enum message_type {
     MESSAGE_PAGES,         /* an address in the last region, and the bytes that belong there */
     MESSAGE_END,           /* uint32_t move_outcome: MOVE_DONE if the image is whole */
     /* To the deputy. */
+    MESSAGE_DOOR,   /* struct door, in answer to MESSAGE_OPEN */
+    MESSAGE_SENT,   /* struct move_report of an onward image */
     MESSAGE_READY,  /* uint32_t move_outcome of restoring */
     MESSAGE_CALL,   /* struct call, and its memory */
     MESSAGE_STREAM, /* struct stream_note, and bytes to write; not answered */
@@ -18,13 +20,15 @@ enum message_type {
     MESSAGE_FROZEN, /* uint32_t freeze_cause */
     MESSAGE_EXIT,   /* int32_t wait status */
     /* From the deputy. */
-    MESSAGE_GO,      /* struct go: the move is committed */
-    MESSAGE_RESULT,  /* int64_t, and the call's memory */
-    MESSAGE_PREVIEW, /* struct stream_preview, and unread bytes */
-    MESSAGE_SIGNAL,  /* siginfo_t */
-    MESSAGE_HALT,    /* please freeze */
-    MESSAGE_SEND,    /* uint32_t: whether the image is to go home */
-    MESSAGE_STAY,    /* thaw; but after a move, the link is just closed */
+    MESSAGE_GO,          /* struct go: the move is committed */
+    MESSAGE_RESULT,      /* int64_t, and the call's memory */
+    MESSAGE_PREVIEW,     /* struct stream_preview, and unread bytes */
+    MESSAGE_SIGNAL,      /* siginfo_t */
+    MESSAGE_HALT,        /* please freeze */
+    MESSAGE_OPEN,        /* to a restorer: the image will come on a connection of its own */
+    MESSAGE_SEND_ONWARD, /* struct directions */
+    MESSAGE_SEND_HOME,
+    MESSAGE_STAY, /* thaw; but after a move, the link is just closed */
 };
 
 enum freeze_cause { FREEZE_ASKED, FREEZE_EVICTED, FREEZE_NEEDS_HOME };
@@ -55,7 +59,6 @@ void link_set_patience(struct link *link, int seconds);
 /* Queues a message of two parts. Either may be empty. */
 void link_queue(struct link *link, uint32_t type, const void *head, size_t head_bytes, const void *body,
                 size_t body_bytes);
-void link_write(struct link *link, const void *data, size_t bytes);
 bool link_flush(struct link *link);
 /* Queues and flushes. */
 bool link_send(struct link *link, uint32_t type, const void *payload, size_t bytes);
@@ -69,11 +72,12 @@ bool link_poll(struct link *link);
 bool link_await(struct link *link, const volatile int *cancelled);
 /* The next header; type 0 if the link is broken. */
 struct message link_next(struct link *link);
+/* Of the next message, on a link that has not yet been read from. */
+uint32_t link_peek_type(const struct link *link);
 bool link_read(struct link *link, void *data, size_t bytes);
 /* Reads a payload that must be exactly BYTES long. */
 bool link_read_payload(struct link *link, struct message message, void *payload, size_t bytes);
 bool link_expect(struct link *link, uint32_t type, void *payload, size_t bytes);
-/* Passes BYTES on to another link, or drops them if that is NULL or broken. */
-bool link_pass(struct link *from, struct link *to, size_t bytes);
+void link_skip(struct link *link, size_t bytes);
 
 #endif

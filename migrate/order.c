@@ -7,8 +7,7 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-/* A target that takes no byte for so long is given up, and the task stays where it is. */
-enum { TRANSFER_PATIENCE_S = 10, DAEMON_PATIENCE_S = 1 };
+enum { DAEMON_PATIENCE_S = 1 };
 
 static int connect_to_daemon(const struct task_page *page)
 {
@@ -55,7 +54,8 @@ static bool receive_order(struct order *order, struct link *target)
     if (SYS(sendto, order->daemon_fd, &request, sizeof request, MSG_NOSIGNAL) != sizeof request ||
         SYS(recvmsg, order->daemon_fd, &message, MSG_CMSG_CLOEXEC) != sizeof answer)
         return false;
-    order->host = answer.host;
+    order->host = (int)answer.host;
+    order->held = answer.held;
     order->homeward = answer.host == 0;
     link_open(target, rights.fd < 0 ? -1 : move_out_of_the_way(rights.fd));
     if (target->broken && !order->homeward) {

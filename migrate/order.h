@@ -6,10 +6,14 @@
 #include "wire/hook_protocol.h"
 #include "wire/task_page.h"
 
+/* A target that takes no byte for so long is given up, and the task stays where it is. */
+enum { TRANSFER_PATIENCE_S = 10 };
+
 struct order {
     int daemon_fd;
     int host;
     bool homeward;
+    struct held_files held;
     int64_t started_ns;
     uint64_t image_bytes;
 };

@@ -1,5 +1,7 @@
 #include "migrate/regions.h"
 
+#include "migrate/departure.h"
+
 #include <sys/mman.h>
 
 struct parser {
@@ -15,8 +17,7 @@ static uint32_t flags_of_name(const char *name, bool has_inode, bool shared, boo
     if (!has_inode && (text_after(name, "[vvar") || text_after(name, "[vdso]")))
         return REGION_KERNEL;
     uint32_t flags = has_inode ? REGION_FILE : 0;
-    /* glibc maps this cache shared in any program that sets a locale, and never changes it in place. */
-    if (shared && (writable || !text_contains(name, "/gconv-modules.cache")))
+    if (shared && (writable || !text_contains(name, HARMLESS_SHARED_FILE)))
         flags |= REGION_SHARED;
     if (text_contains(name, "/vgpreload_"))
         flags |= REGION_EMULATOR;
@@ -33,10 +34,12 @@ static void parse_heading(struct parser *parser, const char *line)
                         (line[2] == 'x' ? PROT_EXEC : 0);
     bool shared = line[3] == 's';
     line += sizeof "rwxp";
-    for (int field = 0; field < 3; field++)
-        text_number(&line, 16);
-    bool has_inode = text_number(&line, 10) != 0;
-    region.flags = flags_of_name(text_after(line, ""), has_inode, shared, region.protection & PROT_WRITE);
+    region.offset = text_number(&line, 16);
+    region.file.major = (uint32_t)text_number(&line, 16);
+    region.file.minor = (uint32_t)text_number(&line, 16);
+    region.file.inode = text_number(&line, 10);
+    region.flags =
+        flags_of_name(text_after(line, ""), region.file.inode != 0, shared, region.protection & PROT_WRITE);
 
     parser->current = NULL;
     parser->used_bytes = 0;

@@ -3,6 +3,7 @@
 #define PVMLB_MIGRATE_REGIONS_H
 
 #include "migrate/sys.h"
+#include "wire/hook_protocol.h"
 
 enum region_flag {
     REGION_FILE = 1 << 0,
@@ -23,6 +24,9 @@ struct region {
     struct range range;
     uint32_t protection;
     uint32_t flags;
+    struct file_id file;
+    uint64_t offset;
+    uint64_t held; /* in an image: which of the held files has its bytes, from 1 */
 };
 
 enum { MAX_REGIONS = 65536 }; /* just above the kernel's default limit */

@@ -1,6 +1,7 @@
 /* pvmlb-restorer as a program: it clears its own memory, receives a task and becomes it. */
 #include "migrate/guard.h"
 #include "migrate/image.h"
+#include "migrate/onward.h"
 #include "migrate/traveller.h"
 #include "migrate/visitor.h"
 
@@ -10,12 +11,18 @@
 
 enum { FIRST_BYTE_PATIENCE_S = 30, PARKING_BYTES = 1 << 20 };
 
+static void close_held_files(void)
+{
+    SYS(close_range, RESTORER_FIRST_FILE_FD, RESTORER_FIRST_FILE_FD + MOST_HELD_FILES);
+}
+
 /* A task that crashes cannot tell its deputy how, so a parent does. It is silent after SIGKILL, which may
  * have cut a message in two; the deputy takes a closed link to mean just that. */
 static _Noreturn void supervise(long child)
 {
     int32_t status = 0;
     SYS(close, RESTORER_PAGE_FD);
+    close_held_files();
     while (SYS(wait4, child, &status) == -EINTR)
         ;
     if (WIFSIGNALED(status) && WTERMSIG(status) != SIGKILL)
@@ -91,12 +98,13 @@ static bool map_task_page(void)
     return true;
 }
 
-static enum move_outcome restore(struct link *link)
+static enum move_outcome restore(void)
 {
     struct range parked[MAX_KERNEL_RANGES] = {{0}};
     uint64_t bytes = 0;
     bool cleared = clear_memory(parked);
-    if (!image_receive_traveller(link))
+    struct link *link = onward_await_image(&visitor.deputy);
+    if (!link || !image_receive_traveller(link))
         return MOVE_LINK_FAILED;
     enum move_outcome outcome = MOVE_DONE;
     if (!cleared || !place_kernel_ranges(parked) || !map_task_page())
@@ -106,8 +114,12 @@ static enum move_outcome restore(struct link *link)
     else if (!guard_install())
         outcome = MOVE_NO_GUARD;
     if (outcome == MOVE_DONE)
-        return image_receive_memory(link, false, &bytes);
-    image_pass(link, NULL, &bytes);
+        outcome = image_receive_memory(link, false, &bytes);
+    else
+        image_discard(link);
+    if (link != &visitor.deputy)
+        link_close(link);
+    close_held_files();
     return outcome;
 }
 
@@ -126,7 +138,7 @@ void restorer_main(void)
 
     visitor.pid = SYS(getpid);
     link_set_patience(link, FIRST_BYTE_PATIENCE_S);
-    uint32_t outcome = restore(link);
+    uint32_t outcome = restore();
     link_set_patience(link, 0);
     struct go go;
     if (!link_send(link, MESSAGE_READY, &outcome, sizeof outcome) ||

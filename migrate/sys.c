@@ -12,6 +12,12 @@ struct range own_range(void)
     return (struct range){(uintptr_t)image_start, page_up((uintptr_t)image_end)};
 }
 
+bool is_own_code(const ucontext_t *frame)
+{
+    uintptr_t at = frame_code_address(frame);
+    return range_overlaps(own_range(), (struct range){at, at + 1});
+}
+
 void sys_exit(int status)
 {
     for (;;)

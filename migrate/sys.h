@@ -44,6 +44,7 @@ static inline uint64_t signal_bit(int signal)
 
 /* The restorer's own code, data and stack. */
 struct range own_range(void);
+bool is_own_code(const ucontext_t *frame);
 
 _Noreturn void sys_exit(int status);
 /* Ends this process by SIGNAL, whatever its handler and mask. */

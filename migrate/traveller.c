@@ -1,5 +1,7 @@
 #include "migrate/traveller.h"
 
+#include "migrate/visitor_streams.h"
+
 struct traveller traveller;
 const int memory_limits[MEMORY_LIMITS] = {RLIMIT_STACK, RLIMIT_DATA, RLIMIT_AS};
 
@@ -61,6 +63,7 @@ void traveller_resume(const struct go *go)
     page->cpu_base_ns = traveller.cpu_ns - sys_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
     clocks->by_ns[CLOCK_PROCESS_CPUTIME_ID] = clocks->by_ns[CLOCK_THREAD_CPUTIME_ID] = page->cpu_base_ns;
     clocks->arrivals++;
+    *traveller.departure.shortcut = go ? visitor_streams_shortcut : NULL;
 
     /* The last host's clock may have run ahead of home's. Time must not go backwards. */
     int64_t ahead_ns =

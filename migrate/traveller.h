@@ -4,6 +4,7 @@
 
 #include "migrate/departure.h"
 #include "migrate/sys.h"
+#include "wire/hook_protocol.h"
 
 #include <sys/resource.h>
 
@@ -18,7 +19,8 @@ enum {
 /* A mapping of a file. The deputy keeps it, so that it is the same mapping when the task comes home. */
 struct file_range {
     struct range range;
-    uint64_t protection;
+    struct file_id file; /* all 0 unless the mapping is read-only and has just the file's bytes */
+    uint64_t offset;
 };
 
 struct traveller {

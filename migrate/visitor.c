@@ -2,6 +2,7 @@
 
 #include "migrate/guard.h"
 #include "migrate/image.h"
+#include "migrate/onward.h"
 #include "migrate/traveller.h"
 #include "migrate/visitor_streams.h"
 
@@ -148,17 +149,30 @@ static void collect_pending_signals(void)
         traveller.pending_count++;
 }
 
-static void send_image(bool homeward)
+static struct move_report send_image(struct link *link, const struct held_files *held)
 {
-    uint64_t bytes = 0;
+    struct move_report report = {0};
     traveller_freeze(visitor.frame);
     collect_pending_signals();
     for (int signal = 1; signal <= SIGNAL_COUNT; signal++)
         guard_refresh_action(signal);
     uint64_t mask = visitor_mask();
     *frame_mask(visitor.frame) = mask;
-    image_send(&visitor.deputy, regions_read((uintptr_t)traveller.departure.page, true), homeward, &bytes);
+    report.outcome =
+        image_send(link, regions_read((uintptr_t)traveller.departure.page, true), held, &report.image_bytes);
     visitor_set_mask(mask);
+    return report;
+}
+
+static void send_onward(struct message message)
+{
+    struct directions directions;
+    if (!link_read_payload(&visitor.deputy, message, &directions, sizeof directions))
+        return;
+    struct link *target = onward_connect(&directions.door);
+    struct move_report report = send_image(target, &directions.held);
+    link_close(target);
+    link_send(&visitor.deputy, MESSAGE_SENT, &report, sizeof report);
 }
 
 void visitor_freeze(enum freeze_cause cause)
@@ -167,11 +181,13 @@ void visitor_freeze(enum freeze_cause cause)
     visitor_streams_settle();
     link_send(&visitor.deputy, MESSAGE_FROZEN, &value, sizeof value);
     struct message answer = next_answer();
-    if (answer.type == MESSAGE_SEND && link_read_payload(&visitor.deputy, answer, &value, sizeof value)) {
-        send_image(value);
+    if (answer.type == MESSAGE_SEND_HOME)
+        send_image(&visitor.deputy, NULL);
+    if (answer.type == MESSAGE_SEND_ONWARD)
+        send_onward(answer);
+    if (answer.type != MESSAGE_STAY)
         next_answer();
-        traveller_release_signals();
-    }
+    traveller_release_signals();
     halt_asked = mask_is_told = false;
     /* Home could not take the task, for lack of memory. */
     if (cause != FREEZE_ASKED)
@@ -188,6 +204,8 @@ void visitor_exit(int status)
 
 void visitor_on_signal(int signal, siginfo_t *info, ucontext_t *frame)
 {
+    if (signal == TICK_SIGNAL && is_own_code(frame))
+        machine_resume(frame);
     visitor.frame = frame;
     visitor.signal_raised = false;
     if (signal == TICK_SIGNAL) {

@@ -89,8 +89,9 @@ void visitor_streams_settle(void)
 static long read_preview(struct stream *stream, long address, size_t wanted)
 {
     size_t bytes = MIN(wanted, stream->unread_to - stream->unread_from);
-    if (bytes == 0 || !visitor_copy_out(address, previews[stream - streams] + stream->unread_from, bytes))
+    if (bytes == 0)
         return RESULT_NEEDS_HOME;
+    memcpy((void *)address, previews[stream - streams] + stream->unread_from, bytes);
     stream->unread_from += (uint32_t)bytes;
     return (long)bytes;
 }
@@ -101,9 +102,7 @@ static long write_behind(struct stream *stream, long address, size_t bytes)
         return RESULT_NEEDS_HOME;
     if (held_for != stream || held_bytes + bytes > HELD_BYTES)
         visitor_streams_flush();
-    char *frame = held + held_bytes;
-    if (!visitor_copy_in(frame, address, bytes))
-        return RESULT_NEEDS_HOME;
+    const char *frame = memcpy(held + held_bytes, (const void *)address, bytes);
     stream->credit_bytes -= (uint32_t)bytes + (held_bytes == 0 ? WRITE_OVERHEAD_BYTES : 0);
     held_for = stream;
     held_bytes += bytes;
@@ -118,7 +117,7 @@ static bool is_fresh(void)
     return view_is_whole && sys_clock_ns(CLOCK_MONOTONIC) - viewed_ns < VIEW_LIFETIME_NS;
 }
 
-/* libpvm passes whole sets on its own stack, so they can be used in place. */
+/* Here and above, the addresses are libpvm's own, so they can be used in place. */
 static long select_from_previews(const long arguments[6])
 {
     fd_set *readable = (fd_set *)arguments[1];
@@ -151,10 +150,7 @@ static long select_from_previews(const long arguments[6])
 
 static long select_for_libpvm(long number, const long arguments[6])
 {
-    long result = select_from_previews(arguments);
-    if (result != RESULT_NEEDS_HOME)
-        return result;
-    result = forward(number, arguments, CALL_PREVIEWS);
+    long result = forward(number, arguments, CALL_PREVIEWS);
     viewed_ns = sys_clock_ns(CLOCK_MONOTONIC);
     view_is_whole = result >= 0;
     for (int fd = 0; view_is_whole && fd < (int)arguments[0]; fd++) {
@@ -166,16 +162,27 @@ static long select_for_libpvm(long number, const long arguments[6])
     return result;
 }
 
-long visitor_streams_answer(long number, const long arguments[6])
+static bool is_select_of_libpvm(long number, const long arguments[6])
 {
-    if (number == SYS_pselect6 || number == SYS_select) {
-        bool by_libpvm = traveller.departure.page->wait != TASK_BUSY && arguments[1] && arguments[2] &&
-                         !arguments[3] && (number == SYS_select || !arguments[5]) &&
-                         (size_t)arguments[0] <= FD_SETSIZE;
-        return by_libpvm ? select_for_libpvm(number, arguments) : RESULT_NEEDS_HOME;
-    }
+    return (number == SYS_select || (number == SYS_pselect6 && !arguments[5])) &&
+           traveller.departure.page->wait != TASK_BUSY && arguments[1] && arguments[2] && !arguments[3] &&
+           (size_t)arguments[0] <= FD_SETSIZE;
+}
+
+long visitor_streams_shortcut(long number, const long arguments[6])
+{
+    if (is_select_of_libpvm(number, arguments))
+        return select_from_previews(arguments);
     struct stream *stream = number == SYS_read || number == SYS_write ? find((int)arguments[0]) : NULL;
     if (!stream)
         return RESULT_NEEDS_HOME;
     return (number == SYS_read ? read_preview : write_behind)(stream, arguments[1], (size_t)arguments[2]);
+}
+
+long visitor_streams_answer(long number, const long arguments[6])
+{
+    long result = visitor_streams_shortcut(number, arguments);
+    return result == RESULT_NEEDS_HOME && is_select_of_libpvm(number, arguments)
+               ? select_for_libpvm(number, arguments)
+               : result;
 }

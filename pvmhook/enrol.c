@@ -4,6 +4,7 @@
 #include "pvmhook/libpvm.h"
 #include "pvmhook/own_pvmd.h"
 #include "pvmhook/registration.h"
+#include "pvmhook/shortcut.h"
 
 #include <arpa/inet.h>
 #include <dlfcn.h>
@@ -11,6 +12,7 @@
 #include <stddef.h>
 #include <string.h>
 #include <sys/select.h>
+#include <sys/syscall.h>
 #include <sys/un.h>
 
 /* pvmd's answer to TM_CONN2, in big-endian words after the frame's and the message's headers. */
@@ -86,7 +88,13 @@ INTERPOSED int select(int limit, fd_set *readable, fd_set *writable, fd_set *fai
     bool waits = site == libpvm_select_site && registration_begin_wait();
     if (!waits)
         registration_end_wait(); /* in case a handler has jumped out of the last one */
-    int result = real_select(limit, readable, writable, failed, patience);
+    int result = -1;
+#if CAN_MIGRATE
+    if (waits)
+        result = (int)shortcut_try(SYS_select, limit, readable, writable, failed, patience);
+#endif
+    if (result < 0)
+        result = real_select(limit, readable, writable, failed, patience);
     if (waits)
         registration_end_wait();
     if (result > 0 && readable && is_still_enrolling() && enrolling_fd < limit &&

@@ -4,6 +4,7 @@
 #include "migrate/sys.h"
 #include "pvmhook/clocks.h"
 #include "pvmhook/hook.h"
+#include "pvmhook/shortcut.h"
 #include "wire/hook_protocol.h"
 
 #include <elf.h>
@@ -71,6 +72,7 @@ bool tick_start(struct task_page *page)
         .version = PROTOCOL_VERSION,
         .page = page,
         .clocks = clocks_shift(),
+        .shortcut = &shortcut,
         .arguments = program_invocation_name,
         .rseq_area = (uintptr_t)__builtin_thread_pointer() + (uintptr_t)__rseq_offset,
         .rseq_bytes = MAX(__rseq_size, SMALLEST_RSEQ_BYTES),

@@ -1,6 +1,12 @@
 #include "sense/process.h"
 
+#include "base/install.h"
+#include "migrate/departure.h"
 #include "sense/procfs.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 bool process_read(int pid, struct process_state *state)
 {
@@ -25,4 +31,60 @@ double process_io_calls(int pid)
     char text[512];
     procfs_read(text, sizeof text, "/proc/%d/io", pid);
     return procfs_field(text, "syscr:", 0) + procfs_field(text, "syscw:", 0);
+}
+
+void process_each_mapping(int pid, void (*visit)(const struct mapping *mapping, void *context), void *context)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/maps", pid);
+    FILE *maps = fopen(path, "re");
+    char *line = NULL;
+    /* start-end rwxp offset major:minor inode path */
+    for (size_t size = 0; maps && getline(&line, &size, maps) > 0;) {
+        char *at = line + strcspn(line, " ");
+        struct mapping mapping = {.writable = at[2] == 'w', .shared = at[4] == 's'};
+        strtoul(at + strlen(" rwxp"), &at, 16);
+        mapping.major = (unsigned)strtoul(at, &at, 16);
+        mapping.minor = (unsigned)strtoul(at + 1, &at, 16);
+        mapping.inode = strtoul(at, &at, 10);
+        at[strcspn(at, "\n")] = '\0';
+        mapping.path = at + strspn(at, " ");
+        visit(&mapping, context);
+    }
+    free(line);
+    if (maps)
+        fclose(maps);
+}
+
+struct survey {
+    struct process_mappings found;
+    const char *own_page;
+};
+
+static void survey_mapping(const struct mapping *mapping, void *context)
+{
+    struct survey *survey = context;
+    const char *path = mapping->path;
+    survey->found.any = true;
+    survey->found.libc |= strstr(path, "/libc.so") || strstr(path, "/ld-");
+    survey->found.hook |= strstr(path, "/" PART_HOOK) != NULL;
+    survey->found.shared |= mapping->shared && !strstr(path, survey->own_page) &&
+                            (mapping->writable || !strstr(path, HARMLESS_SHARED_FILE));
+}
+
+struct process_mappings process_read_mappings(int pid, const char *own_page)
+{
+    struct survey survey = {.own_page = own_page};
+    process_each_mapping(pid, survey_mapping, &survey);
+    return survey.found;
+}
+
+size_t process_children(int pid, int *children, size_t most)
+{
+    char text[4096];
+    size_t count = 0;
+    procfs_read(text, sizeof text, "/proc/%d/task/%d/children", pid, pid);
+    for (char *at = text; count < most && (children[count] = (int)strtol(at, &at, 10)) > 0;)
+        count++;
+    return count;
 }

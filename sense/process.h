@@ -3,6 +3,7 @@
 #define PVMLB_SENSE_PROCESS_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 struct process_state {
     bool runnable;
@@ -17,5 +18,30 @@ double process_image_bytes(int pid);
 
 /* The reads and writes that it has made. */
 double process_io_calls(int pid);
+
+struct mapping {
+    bool writable;
+    bool shared;
+    unsigned major;
+    unsigned minor;
+    unsigned long inode;
+    const char *path;
+};
+
+void process_each_mapping(int pid, void (*visit)(const struct mapping *mapping, void *context),
+                          void *context);
+
+struct process_mappings {
+    bool any;
+    bool libc;
+    bool hook;
+    bool shared; /* of a kind that keeps it from moving */
+};
+
+/* The shared file OWN_PAGE does not count. */
+struct process_mappings process_read_mappings(int pid, const char *own_page);
+
+/* Of its main thread. Returns how many were stored. */
+size_t process_children(int pid, int *children, size_t most);
 
 #endif

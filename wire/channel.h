@@ -11,7 +11,7 @@
 
 enum {
     FRAME_LIMIT_BYTES = 64 << 20,
-    STRANGER_LIMIT_BYTES = 4096, /* for a peer's first frame, before it has proved itself */
+    STRANGER_LIMIT_BYTES = 64 * 1024, /* for a peer's first frame, before it has proved itself */
 };
 
 struct channel;

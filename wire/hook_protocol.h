@@ -17,6 +17,8 @@ enum {
 #define ENV_BESIDE "PVMLB_BESIDE" /* the program's folder, if pvmd was started to look there */
 #define ENV_FRESH "PVMLB_FRESH"   /* no pvmd ran before this job; holds the configuration's path or "" */
 
+#define NO_SUCH_TASK "there is no such task under pvmlb; see `pvmlb ps`"
+
 /* A host is known by the host field of its tids, 1 for the master. */
 static inline int host_of_tid(int tid)
 {
@@ -41,9 +43,25 @@ struct hook_request {
     int32_t host_count; /* so many struct hook_host follow */
 };
 
+/* As /proc/PID/maps gives it at the task's home. */
+struct file_id {
+    uint32_t major;
+    uint32_t minor;
+    uint64_t inode;
+};
+
+enum { MOST_HELD_FILES = 64 };
+
+/* The task's files of which the target has shown that it holds the same bytes. */
+struct held_files {
+    uint64_t count;
+    struct file_id ids[MOST_HELD_FILES];
+};
+
 /* Comes with a socket to a waiting restorer, unless the task is to go home. */
 struct hook_order {
-    int32_t host;
+    int64_t host;
+    struct held_files held;
 };
 
 struct move_report {

@@ -48,6 +48,7 @@ struct task_page {
     int32_t tid;
     uint32_t spawned; /* by pvmd, not from a shell */
     uint32_t visitor;
+    uint32_t pinned;
     char name[128];
     char policy[16];
     char hook_socket[108];

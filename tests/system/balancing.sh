@@ -49,6 +49,32 @@ test_migration_can_be_disabled() {
     exits 1 'migration.enabled is false' pvmlb migrate "$(pvmlb ps --json | jq -r '.[2].tid')" node3
 }
 
+test_a_program_can_be_forbidden_to_move() {
+    echo 'programs = ( { name = "spawn*"; migration = { enabled = false; }; } );' >still.conf
+    disturb_job -c still.conf
+    stays_put
+    ps_is '.[2].reason | test("migration.enabled is false")'
+}
+
+test_a_pinned_task_stays_where_it_is() {
+    needs_quotas
+    needs_migration
+    await_idle_hosts
+    pvmlb run spawner spawn spawner 1 node2 1 stop >output &
+    eventually ps_is 'length == 2'
+    TID=$(pvmlb ps --json | jq -r '.[1].tid')
+    pvmlb migrate "$TID" node3
+    pvmlb pin "$TID"
+    add_load node3 3
+    sleep 2
+    is_on node3
+    exits 1 'it is pinned' pvmlb migrate "$TID" node1
+    matches "$(pvmlb why "$TID")" 'cannot move: it is pinned.*node2 +it would run [2-4]\.[0-9]+ times as fast; the host is light.*node3 +it runs here; the host is heavy'
+    pvmlb unpin "$TID"
+    eventually ps_is '.[1].host != "node3"'
+    exits 1 'no such task' pvmlb pin t80fff
+}
+
 test_fixed_thresholds_are_obeyed() {
     echo 'thresholds = { lmin = 1; lmax = 6; };' >tolerant.conf
     disturb_job -c tolerant.conf

@@ -85,7 +85,7 @@ test_a_planted_folder_is_refused() {
 }
 
 test_usage() {
-    for command in run start stop status ps migrate demo; do
+    for command in run start stop status ps migrate why pin unpin demo; do
         matches "$(pvmlb $command --help)" "^Usage: pvmlb $command"
         matches "$(pvmlb --help)" "  $command "
         grep -q "^\.SS $command\$" "$STAGE/man/pvmlb.1"
@@ -109,7 +109,7 @@ test_a_wrong_configuration_is_refused() {
 
 test_the_hook_needs_only_libc() {
     equal "$(objdump -p "$PARTS/libpvmhook.so" | awk '$1 == "NEEDED" && $2 !~ /^ld-/ { print $2 }')" libc.so.6
-    local interposed='__asan_default_options|clock|clock_gettime|connect|getrusage|gettimeofday|msendrecv|select|stat|time|times|timespec_get'
+    local interposed='__asan_default_options|clock|clock_gettime|connect|getrusage|gettimeofday|msendrecv|read|select|stat|time|times|timespec_get|write'
     equal "$(nm -D --defined-only "$PARTS/libpvmhook.so" | grep -cvE " ($interposed)\$")" 0
 }
 

@@ -87,6 +87,7 @@ test_its_own_libraries_travel() {
     cp "$STAGE/programs/library-home.so" library.so
     cp "$STAGE/programs/steps" program
     on node2 cp "$STAGE/programs/library-away.so" library.so
+    sleep 3 # until the files are old enough to be compared, not just sent
     start_task ./program library library library
     step 1
     install "$STAGE/programs/spawner" program
@@ -102,15 +103,16 @@ test_its_own_libraries_travel() {
 test_untouched_memory_is_not_sent_nor_kept() {
     start_task steps take-memory
     step 1
-    matches "$(pvmlb migrate "$TID" node2)" ': (1[89]|2[0-4])\.[0-9] MB'
-    matches "$(pvmlb migrate "$TID" node3)" ': (1[89]|2[0-4])\.[0-9] MB'
+    matches "$(pvmlb migrate "$TID" node2)" ': 1[78]\.[0-9] MB'
+    matches "$(pvmlb migrate "$TID" node3)" ': 1[78]\.[0-9] MB'
     (($(awk '$1 == "VmRSS:" { print $2 }' "/proc/$JOB/status") < 4096))
     finish_task
 }
 
 is_refused() {
     exits 1 "$1" pvmlb migrate "$TID" node2
-    eventually ps_is ".[0] | .host == \"node1\" and (.reason | test(\"$1\"))"
+    eventually ps_is "any(.[]; .tid == \"$TID\" and .host == \"node1\" and (.reason // \"\" | test(\"$1\")))"
+    matches "$(pvmlb why "$TID")" "cannot move: .*$1"
 }
 
 test_what_cannot_move_stays_and_says_why() {
@@ -118,14 +120,44 @@ test_what_cannot_move_stays_and_says_why() {
     step 1
     is_refused 'shared mapping'
     step 2
-    pvmlb migrate "$TID" node2
     ps_is '.[0].reason == null'
+    pvmlb migrate "$TID" node2
     step 3
     is_refused 'CPU time'
     step 4
     is_refused 'thread'
     finish_task
     not pids_on node2 pvmlb-restorer
+}
+
+test_a_fully_static_task_runs_on_and_says_why() {
+    needs_migration
+    pvmlb run spawner spawn spawner-static 1 node1 1 stop >output &
+    eventually ps_is '.[1].name == "spawner-static"'
+    TID=$(pvmlb ps --json | jq -r '.[1].tid')
+    is_refused 'fully static'
+    touch stop
+    wait $!
+}
+
+test_a_host_with_other_cpu_features_is_refused() {
+    grep -qw avx2 /proc/cpuinfo || skip "this CPU has no AVX2 to do without"
+    printf '#!/bin/sh\nGLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX2 exec pvmd "$@"\n' >"$CLUSTER_DIR/bin/older-pvmd"
+    chmod +x "$CLUSTER_DIR/bin/older-pvmd"
+    console 'delete node2 node3' "add \"node2 dx=$CLUSTER_DIR/bin/older-pvmd\""
+    start_task steps
+    is_refused 'other CPU features'
+    finish_task
+}
+
+test_a_host_with_too_little_memory_is_refused() {
+    console 'delete node3'
+    echo 'MemAvailable: 8000 kB' >"$CLUSTER_DIR/meminfo"
+    on switch nsenter --mount --target "$(on switch pgrep -of '^on --serve node2')" mount --bind "$CLUSTER_DIR/meminfo" /proc/meminfo
+    start_task steps take-memory
+    step 1
+    is_refused 'too little memory'
+    finish_task
 }
 
 test_a_sleeping_task_is_left_asleep() {
@@ -214,12 +246,13 @@ resources_are() {
 
 test_a_thousand_moves_leak_nothing() {
     start_task steps
-    for host in node2 node1; do pvmlb migrate "$TID" $host; done
+    sleep 3 # until the daemons will keep copies of all its files
+    for host in node2 node3 node1; do pvmlb migrate "$TID" $host; done
     sleep 0.5
     local before
     before=$(resources)
     for ((move = 1; move <= 1002; move++)); do pvmlb migrate "$TID" "node$((move % 3 + 1))" >/dev/null; done
     eventually resources_are "$before"
-    ps_is '.[0].moves == 1004'
+    ps_is '.[0].moves == 1005'
     finish_task
 }

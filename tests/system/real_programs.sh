@@ -116,6 +116,7 @@ has_one_other_task() {
 }
 
 pairs() {
+    console reset
     "${RUN[@]}" NPpvm -i -u 4096 -n 5 -p 0 >received 2>&1 &
     sleep 0.3
     eventually has_one_other_task
@@ -151,7 +152,7 @@ applications() {
     says 2 '<ttm .*fitness="0"'
     says 24 '<event name='
     # An interpreter, which loads libpvm with dlopen.
-    run slsh -e 'require ("pvm"); () = pvm_spawn (["hello_other"]); () = pvm_recv (-1, -1); message ("answered");'
+    run slsh -e 'require ("pvm"); () = pvm_spawn ("hello_other", PvmTaskDefault, "", 1); () = pvm_recv (-1, -1); message ("answered");'
     says 1 '^answered$'
 }
 

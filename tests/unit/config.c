@@ -46,6 +46,19 @@ TEST(a_threshold_is_fixed_unless_the_file_says_adaptive)
     assert_true(load("policy = \"cjd\";").thresholds.adaptive);
 }
 
+TEST(the_first_matching_program_decides)
+{
+    struct error error;
+    struct settings read = load("programs = ( { name = \"solver-ok\"; migration = { enabled = true; }; },\n"
+                                "  { Migration = { enabled = false }; Name = \"solver*\" } );");
+    struct settings settings;
+    json_t *json = settings_to_json(&read);
+    assert_true(settings_from_json(&settings, json, &error));
+    json_decref(json);
+    assert_true(settings_let_migrate(&settings, "solver-ok") && settings_let_migrate(&settings, "other"));
+    assert_false(settings_let_migrate(&settings, "solver2"));
+}
+
 TEST(a_wrong_file_is_refused_with_line_and_cause)
 {
     static const char *const cases[][2] = {
@@ -64,6 +77,10 @@ TEST(a_wrong_file_is_refused_with_line_and_cause)
         {"\n/* unclosed\npolicy = \"cjd\";", ":2: this comment is never closed"},
         {"policy = \"cjd;", ":1: this string is never closed"},
         {"@include \"/\"", "@include"},
+        {"programs = ( \"solver\" );", "expected the form"},
+        {"programs = (\n{ name = \"a\"; } );", ":2: this program sets nothing"},
+        {"programs = ( { name = \"a\"; policy = \"cjd\"; } );", "cannot have policy"},
+        {"programs = ( { name = \"/bin/a\"; migration = { enabled = false; }; } );", "without a folder"},
         {"version = 2;", "version = 1"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -119,7 +136,8 @@ TEST(whatever_is_accepted_can_travel_between_daemons)
     assert_in_range(accepted, 10, 500);
 }
 
-SUITE(config, cmocka_unit_test(files_are_read_as_people_save_them),
+SUITE(config, cmocka_unit_test(the_first_matching_program_decides),
+      cmocka_unit_test(files_are_read_as_people_save_them),
       cmocka_unit_test(a_threshold_is_fixed_unless_the_file_says_adaptive),
       cmocka_unit_test(a_wrong_file_is_refused_with_line_and_cause),
       cmocka_unit_test(what_is_no_configuration_is_refused_by_name),

@@ -1,0 +1,54 @@
+# shellcheck shell=bash
+# What pvmlb adds where it has nothing to balance.
+
+note_ms() {
+    local start=$EPOCHREALTIME
+    "${@:2}" >/dev/null
+    note "$1" "$(((${EPOCHREALTIME/./} - ${start/./}) / 10))e-2"
+}
+
+bench_commands() {
+    for _ in {1..11}; do
+        pvmlb stop
+        note_ms start pvmlb start
+    done
+    for _ in {1..51}; do
+        note_ms bare /bin/true
+        note_ms run pvmlb run true
+        note_ms status pvmlb status
+        note_ms ps pvmlb ps
+    done
+    for command in start run status ps; do compare "pvmlb $command, to /bin/true" ms $command bare; done
+}
+
+bench_spawns() {
+    pvmlb start
+    for count in 1 200; do
+        for _ in {1..21}; do
+            note "stock$count" "$(probe spawn $count)"
+            sleep 0.05
+            note "hooked$count" "$(pvmlb run probe spawn $count)"
+            sleep 0.05
+        done
+        compare "pvm_spawn of $count, to stock PVM" ms "hooked$count" "stock$count"
+    done
+}
+
+cpu_ns_of() {
+    awk '{ total += $1 } END { printf "%.0f", total }' "/proc/$1"/task/*/schedstat
+}
+
+bench_daemon() {
+    local pid before seconds=20
+    pvmlb start
+    pid=$(pgrep -x pvmlbd)
+    for processes in 0 1000; do
+        for ((i = 0; i < processes; i++)); do sleep 100 & done
+        sleep 1
+        before=$(cpu_ns_of "$pid")
+        sleep $seconds
+        awk -v used=$(($(cpu_ns_of "$pid") - before)) -v seconds=$seconds -v processes=$processes \
+            '$1 == "VmRSS:" { printf "master daemon beside %4d processes: %.2f%% of a core, %.1f MB\n", processes, used / seconds / 1e7, $2 / 1000 }' \
+            "/proc/$pid/status"
+    done
+}

@@ -1,0 +1,144 @@
+#include "lbd/task.h"
+
+#include "lbd/daemon.h"
+#include "sense/process.h"
+#include "wire/hook_protocol.h"
+#include "wire/rundir.h"
+
+#include <math.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/file.h>
+
+#define DEMAND_SMOOTHING 0.3
+#define LEAST_MOVED_DEMAND 0.3
+#define CALL_MEMORY 0.8
+#define FIRST_HOLD_S 1.0
+#define LONGEST_HOLD_S 600.0
+
+bool task_is_here(const struct task *task)
+{
+    return task->page->away_host == 0;
+}
+
+bool task_is_alive(const struct task *task)
+{
+    bool got_lock = flock(task->fd, LOCK_SH | LOCK_NB) == 0;
+    if (got_lock)
+        flock(task->fd, LOCK_UN);
+    return !got_lock;
+}
+
+void task_hold_back(struct task *task, double now_s)
+{
+    task->held_until_s = now_s + fmin(ldexp(FIRST_HOLD_S, task->setbacks), LONGEST_HOLD_S);
+    task->setbacks += task->setbacks < 16;
+}
+
+/* A task that has come home was busy where it was. */
+void task_note_whereabouts(struct task *task, double now_s)
+{
+    if (task_is_here(task) && !task->was_here) {
+        task->demand = 1;
+        task->sampled_s = 0;
+    }
+    task->was_here = task_is_here(task);
+    if (task->trips_seen != task->page->trips)
+        task_hold_back(task, now_s);
+    task->trips_seen = task->page->trips;
+}
+
+void task_sample(struct task *task, double cpus, double now_s)
+{
+    struct process_state state;
+    task_note_whereabouts(task, now_s);
+    if (task->page->pid == 0 || !task_is_here(task) || !process_read(task->page->pid, &state))
+        return;
+    double used_s = state.cpu_s - task->sampled_cpu_s;
+    /* libpvm's reads and writes come with its waits, so they are not added to those. */
+    double calls =
+        used_s > 0 ? fmax((double)task->page->polls, process_io_calls(task->page->pid)) : task->sampled_calls;
+    if (task->sampled_s > 0) {
+        double used = used_s / (now_s - task->sampled_s) / fmin(1, cpus);
+        double busy = fmin(state.thread_count, fmax(state.runnable, used));
+        task->demand += DEMAND_SMOOTHING * (busy - task->demand);
+        task->recent_calls = task->recent_calls * CALL_MEMORY + calls - task->sampled_calls;
+        task->recent_cpu_s = task->recent_cpu_s * CALL_MEMORY + used_s;
+    }
+    task->thread_count = state.thread_count;
+    task->sampled_cpu_s = state.cpu_s;
+    task->sampled_calls = calls;
+    task->sampled_s = now_s;
+}
+
+enum policy task_policy(const struct task *task)
+{
+    return task->policy >= 0 ? task->policy : self.settings.policy;
+}
+
+const char *task_prohibition(const struct task *task)
+{
+    if (task->page->version != PROTOCOL_VERSION)
+        return "it runs under another version of pvmlb";
+    if (task->page->pinned)
+        return "it is pinned";
+    if (!settings_let_migrate(&self.settings, task->name))
+        return "migration.enabled is false for it";
+    return task->page->obstacle == MOVE_UNSUPPORTED ? move_outcome_text(MOVE_UNSUPPORTED) : NULL;
+}
+
+const char *task_obstacle(const struct task *task)
+{
+    struct process_state state = {0};
+    uint32_t obstacle = task->page->obstacle;
+    if (task_prohibition(task))
+        return task_prohibition(task);
+    /* These two can be seen from outside, so they are known before a move is tried, and once they pass. */
+    if (process_read(task->page->pid, &state) && state.thread_count > 1)
+        return move_outcome_text(MOVE_THREADS);
+    if (process_read_mappings(task->page->pid, strrchr(rundir_path(task->file).text, '/')).shared)
+        return move_outcome_text(MOVE_SHARED_MEMORY);
+    return obstacle == MOVE_DONE || obstacle == MOVE_THREADS || obstacle == MOVE_SHARED_MEMORY
+               ? NULL
+               : move_outcome_text(obstacle);
+}
+
+/* What stopped its last move may have passed, so it is tried again once it is no longer held back. */
+bool task_may_be_offered(const struct task *task, double now_s)
+{
+    return task_is_here(task) && task->page->pid != 0 && task->thread_count == 1 &&
+           task->demand >= LEAST_MOVED_DEMAND && task_policy(task) != POLICY_STATIC &&
+           now_s >= task->held_until_s && !task_prohibition(task);
+}
+
+double task_image_bytes(const struct task *task)
+{
+    return task_is_here(task) ? process_image_bytes(task->page->pid) : task->image_bytes;
+}
+
+struct candidate task_as_candidate(const struct task *task)
+{
+    return (struct candidate){
+        .tid = task->page->tid,
+        .policy = task_policy(task),
+        .demand = task->demand,
+        .cpu_s = fmax(0, task->sampled_cpu_s + (double)task->page->cpu_base_ns / 1e9),
+        .image_bytes = task_image_bytes(task),
+        .calls_per_cpu_s = task->recent_calls / fmax(task->recent_cpu_s, 1e-3),
+    };
+}
+
+void task_poke(struct task *task)
+{
+    uint32_t waiting = TASK_WAITING;
+    if (task_is_alive(task) && atomic_compare_exchange_strong(&task->page->wait, &waiting, TASK_POKED))
+        tgkill(task->page->pid, task->page->pid, TICK_SIGNAL);
+}
+
+json_t *task_describe(const struct task *task)
+{
+    const struct task_page *page = task->page;
+    return json_pack("{s:i,s:s,s:i,s:i,s:s,s:I}", "tid", page->tid, "name", task->name, "host",
+                     task_is_here(task) ? self.host : page->away_host, "moves", (int)page->moves, "policy",
+                     policy_names[task_policy(task)], "bytes", (json_int_t)task_image_bytes(task));
+}

@@ -1,0 +1,57 @@
+/* One task on this host: what it asks of the CPU, and whether it may move. */
+#ifndef PVMLB_LBD_TASK_H
+#define PVMLB_LBD_TASK_H
+
+#include "policy/policy.h"
+#include "wire/task_page.h"
+
+#include <jansson.h>
+#include <limits.h>
+#include <sys/queue.h>
+
+struct task {
+    LIST_ENTRY(task) link;
+    struct task_page *page;
+    int fd;
+    char file[NAME_MAX + 1];
+    char *name;
+    int policy; /* its job's own, or -1 */
+    bool was_here;
+    int thread_count;
+    double demand;
+    double sampled_cpu_s; /* of the process here */
+    double sampled_s;
+    double sampled_calls;
+    double recent_calls; /* these two fade together */
+    double recent_cpu_s;
+    double image_bytes; /* at its last move */
+    uint32_t trips_seen;
+    int setbacks;
+    double held_until_s; /* not offered before then */
+};
+
+bool task_is_alive(const struct task *task);
+/* False for a deputy. */
+bool task_is_here(const struct task *task);
+enum policy task_policy(const struct task *task);
+double task_image_bytes(const struct task *task);
+json_t *task_describe(const struct task *task);
+
+void task_note_whereabouts(struct task *task, double now_s);
+/* CPUS is the host's capacity. */
+void task_sample(struct task *task, double cpus, double now_s);
+
+/* Why no move is to be tried, or NULL. */
+const char *task_prohibition(const struct task *task);
+/* Why a move would fail, or NULL. Slower. */
+const char *task_obstacle(const struct task *task);
+/* Whether it runs here, and the policy may move it now. */
+bool task_may_be_offered(const struct task *task, double now_s);
+struct candidate task_as_candidate(const struct task *task);
+/* Keeps the policy from choosing it for a while, and for longer each time. */
+void task_hold_back(struct task *task, double now_s);
+
+/* Sends a tick to a task that is in a wait which that does not disturb. */
+void task_poke(struct task *task);
+
+#endif
