@@ -16,6 +16,7 @@
 #define TARGET_PATIENCE_S 5.0
 /* A task looks for its order every few milliseconds of CPU time, or when poked inside libpvm. */
 #define COLLECT_PATIENCE_S 2.5
+#define SLOWEST_WARMING_BYTES_PER_S 50e6
 #define POKE_PERIOD_S 0.01
 
 struct handover {
@@ -26,6 +27,7 @@ struct handover {
     struct reply *reply;
     struct channel *negotiation;
     int link_fd;
+    uint64_t image_bytes;
     struct held_files files;
     struct event *poking; /* while the order waits to be collected */
     double deadline_s;
@@ -142,6 +144,23 @@ static void post_order(struct handover *handover)
     task_poke(task);
 }
 
+static void on_restorer_ready(int fd, short what, void *handover)
+{
+    (void)what;
+    if (recv(fd, (char[1]){0}, 1, MSG_DONTWAIT) == 1)
+        post_order(handover);
+    else
+        fail(handover, "pvmlb-restorer did not start on the target", true);
+}
+
+static void prepare_restorer(struct handover *handover)
+{
+    struct timeval patience =
+        timeval_of(TARGET_PATIENCE_S + (double)handover->image_bytes / SLOWEST_WARMING_BYTES_PER_S);
+    send(handover->link_fd, &handover->image_bytes, sizeof handover->image_bytes, 0);
+    event_base_once(self.events, handover->link_fd, EV_READ, on_restorer_ready, handover, &patience);
+}
+
 static void on_target_answer(json_t *answer, void *context)
 {
     struct handover *handover = context;
@@ -151,7 +170,7 @@ static void on_target_answer(json_t *answer, void *context)
     channel_close(handover->negotiation);
     files_keep(&handover->files, json_object_get(answer, "files"));
     if (handover->link_fd >= 0)
-        post_order(handover);
+        prepare_restorer(handover);
     else
         fail(handover, *refusal ? refusal : "the target's daemon cannot be reached", true);
 }
@@ -166,6 +185,7 @@ static void ask_target(struct handover *handover, const struct task *task, json_
         return;
     }
     json_t *visit = task_describe(task);
+    handover->image_bytes = (uint64_t)json_integer_value(json_object_get(visit, "bytes"));
     json_object_set_new(visit, "files", files_list(task->page->pid, &handover->files));
     handover->negotiation =
         channel_connect(self.events, &address, &(struct key){{0}}, &self.cluster_key, &role);

@@ -18,6 +18,9 @@ enum {
     SHIFTED_CLOCKS = CLOCK_TAI + 1,
 };
 
+/* Before a task is frozen, its daemon sends the restorer the image's likely size as a uint64_t, and waits for
+ * one byte in answer. */
+
 /* glibc maps this shared in any program that sets a locale, and never changes it in place. */
 #define HARMLESS_SHARED_FILE "/gconv-modules.cache"
 

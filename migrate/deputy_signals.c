@@ -3,6 +3,7 @@
 #include "migrate/traveller.h"
 
 #include <fcntl.h>
+#include <sys/select.h>
 #include <sys/socket.h>
 
 /* glibc's other private signal. */
@@ -143,6 +144,12 @@ bool deputy_signals_await(struct link *task)
     return ready;
 }
 
+/* Hides an interruption, unless a signal for the task caused it. */
+static long unless_for_the_task(long result)
+{
+    return result == -EINTR && !has_caught && interrupted ? RESULT_RESTART : result;
+}
+
 long deputy_signals_blocking_call(struct link *task, long number, const long arguments[6], bool restarts)
 {
     begin_wait(restarts);
@@ -151,5 +158,24 @@ long deputy_signals_blocking_call(struct link *task, long number, const long arg
         link_poll(task) ? RESULT_RESTART : machine_cancellable_syscall(number, arguments, &interrupted);
     SYS(fcntl, task->fd, F_SETFL, 0);
     end_wait();
-    return result == -EINTR && !has_caught && interrupted ? RESULT_RESTART : result;
+    return unless_for_the_task(result);
+}
+
+long deputy_signals_select(struct link *task, long number, const long arguments[6])
+{
+    fd_set sets[2] = {0};
+    size_t set_bytes = roundup((size_t)arguments[0], 64) / 8;
+    for (int i = 0; i < 2; i++)
+        memcpy(&sets[i], (const void *)arguments[1 + i], set_bytes);
+    FD_SET(task->fd, &sets[0]);
+    long widened[6] = {MAX(arguments[0], task->fd + 1), (long)&sets[0], (long)&sets[1], 0, arguments[4]};
+    begin_wait(true);
+    long result =
+        link_has_input(task) ? RESULT_RESTART : machine_cancellable_syscall(number, widened, &interrupted);
+    end_wait();
+    if (result > 0 && FD_ISSET(task->fd, &sets[0]))
+        return RESULT_RESTART;
+    for (int i = 0; i < 2 && result >= 0; i++)
+        memcpy((void *)arguments[1 + i], &sets[i], set_bytes);
+    return unless_for_the_task(result);
 }

@@ -22,5 +22,7 @@ bool deputy_signals_await(struct link *task);
 /* Makes a call that a signal or the end of the link interrupts. If it RESTARTS without trace, an order to
  * move interrupts it too. Returns RESULT_RESTART if the task is to make it again. */
 long deputy_signals_blocking_call(struct link *task, long number, const long arguments[6], bool restarts);
+/* The same for libpvm's select, in fewer calls. */
+long deputy_signals_select(struct link *task, long number, const long arguments[6]);
 
 #endif

@@ -45,7 +45,7 @@ long deputy_streams_select(struct link *task, long number, const long arguments[
     const fd_set *writable = (const fd_set *)arguments[2];
     int limit = (int)arguments[0];
     bool watches_last = last_written >= 0 && last_written < limit && has(readable, last_written);
-    long result = deputy_signals_blocking_call(task, number, arguments, true);
+    long result = deputy_signals_select(task, number, arguments);
     int previews = 0;
     for (int fd = 0; result >= 0 && fd < limit && previews < MAX_PREVIEWS; fd++) {
         if (has(readable, fd) || has(writable, fd) || (watches_last && fd == last_written)) {

@@ -1,16 +1,16 @@
 #include "migrate/image.h"
+#include "migrate/pool.h"
 #include "migrate/traveller.h"
 #include "wire/hook_protocol.h"
 
 #include <sys/mman.h>
-
-enum { HUGE_PAGE_BYTES = 2 << 20 };
 
 struct receiver {
     struct link *link;
     bool at_home;
     bool failed;
     struct region region;
+    bool pooled;
     bool opened; /* the region is writable for now, whatever it is to be */
 };
 
@@ -57,12 +57,15 @@ static void begin_region(struct receiver *receiver)
         receiver->failed = true;
         return;
     }
+    bool large = region->flags & REGION_DENSE && bytes >= HUGE_PAGE_BYTES;
+    receiver->pooled = large && !(flags & MAP_GROWSDOWN) && region->protection == (PROT_READ | PROT_WRITE) &&
+                       pool_supply(range);
     if (region->flags & REGION_WIPED_ON_FORK)
         SYS(madvise, range.start, bytes, MADV_WIPEONFORK);
     if (region->flags & REGION_NOT_FORKED)
         SYS(madvise, range.start, bytes, MADV_DONTFORK);
     /* Page faults would otherwise take longer than the copy. */
-    if (region->flags & REGION_DENSE && bytes >= HUGE_PAGE_BYTES)
+    if (large)
         SYS(madvise, range.start, bytes, MADV_HUGEPAGE);
 }
 
@@ -83,6 +86,8 @@ static void receive_pages(struct receiver *receiver, size_t message_bytes)
         link_skip(receiver->link, bytes);
         return;
     }
+    if (!receiver->pooled)
+        pool_note_bypass(bytes);
     if (bytes < HUGE_PAGE_BYTES)
         SYS(madvise, at, bytes, MADV_POPULATE_WRITE);
     link_read(receiver->link, (void *)at, bytes);

@@ -28,16 +28,17 @@ static int connect_to_daemon(const struct task_page *page)
     return -1;
 }
 
-/* The program gets the lowest free descriptors, as it would at home, so the link takes a high one. */
+/* The program gets the lowest free descriptors, as it would at home, so the link takes the highest that
+ * select can watch. */
 static int move_out_of_the_way(int fd)
 {
     struct rlimit limit = {0};
     SYS(getrlimit, RLIMIT_NOFILE, &limit);
     long moved = -1;
     for (long from = (long)MIN(limit.rlim_cur, FD_SETSIZE) - 1; moved < 0 && from > fd; from--)
-        moved = SYS(fcntl, fd, F_DUPFD_CLOEXEC, from);
+        moved = SYS(fcntl, from, F_GETFD) < 0 ? SYS(dup3, fd, from, O_CLOEXEC) : -1;
     SYS(close, fd);
-    return moved < 0 ? -1 : (int)moved;
+    return (int)MAX(moved, -1);
 }
 
 static bool receive_order(struct order *order, struct link *target)

@@ -2,6 +2,7 @@
 #include "migrate/guard.h"
 #include "migrate/image.h"
 #include "migrate/onward.h"
+#include "migrate/pool.h"
 #include "migrate/traveller.h"
 #include "migrate/visitor.h"
 
@@ -98,11 +99,20 @@ static bool map_task_page(void)
     return true;
 }
 
+static void prepare(struct link *link)
+{
+    uint64_t bytes = 0;
+    link_read(link, &bytes, sizeof bytes);
+    pool_fill(bytes);
+    SYS(write, link->fd, "", 1);
+}
+
 static enum move_outcome restore(void)
 {
     struct range parked[MAX_KERNEL_RANGES] = {{0}};
     uint64_t bytes = 0;
     bool cleared = clear_memory(parked);
+    prepare(&visitor.deputy);
     struct link *link = onward_await_image(&visitor.deputy);
     if (!link || !image_receive_traveller(link))
         return MOVE_LINK_FAILED;
@@ -120,6 +130,7 @@ static enum move_outcome restore(void)
     if (link != &visitor.deputy)
         link_close(link);
     close_held_files();
+    pool_drop();
     return outcome;
 }
 

@@ -42,12 +42,14 @@ static bool copy(long number, void *ours, long theirs, size_t bytes)
 
 bool visitor_copy_in(void *to, long address, size_t bytes)
 {
-    return copy(SYS_process_vm_readv, to, address, bytes);
+    return visitor.trusts_addresses ? memcpy(to, (const void *)address, bytes) != NULL
+                                    : copy(SYS_process_vm_readv, to, address, bytes);
 }
 
 bool visitor_copy_out(long address, const void *from, size_t bytes)
 {
-    return copy(SYS_process_vm_writev, (void *)from, address, bytes);
+    return visitor.trusts_addresses ? memcpy((void *)address, from, bytes) != NULL
+                                    : copy(SYS_process_vm_writev, (void *)from, address, bytes);
 }
 
 static void raise_here(const siginfo_t *info)

@@ -8,10 +8,11 @@
 struct visitor {
     struct link deputy;
     ucontext_t *frame;
-    long pid;           /* on this host */
-    int deputy_fd;      /* the link's descriptor at home */
-    bool blocks_sigsys; /* as far as the program knows */
-    bool signal_raised; /* since the task entered the restorer */
+    long pid;              /* on this host */
+    int deputy_fd;         /* the link's descriptor at home */
+    bool blocks_sigsys;    /* as far as the program knows */
+    bool trusts_addresses; /* during one of libpvm's own calls */
+    bool signal_raised;    /* since the task entered the restorer */
 };
 
 extern struct visitor visitor;

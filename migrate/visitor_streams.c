@@ -150,7 +150,9 @@ static long select_from_previews(const long arguments[6])
 
 static long select_for_libpvm(long number, const long arguments[6])
 {
+    visitor.trusts_addresses = true;
     long result = forward(number, arguments, CALL_PREVIEWS);
+    visitor.trusts_addresses = false;
     viewed_ns = sys_clock_ns(CLOCK_MONOTONIC);
     view_is_whole = result >= 0;
     for (int fd = 0; view_is_whole && fd < (int)arguments[0]; fd++) {
