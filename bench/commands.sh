@@ -34,6 +34,19 @@ bench_spawns() {
     done
 }
 
+bench_stuck() {
+    local hook
+    hook=$(pvmlb run printenv LD_PRELOAD)
+    kill -STOP "$(pgrep -x pvmlbd)"
+    for _ in {1..5}; do
+        note stock "$(probe spawn 3)"
+        note here "$(LD_PRELOAD=$hook probe spawn 3)"
+        note there "$(LD_PRELOAD=$hook on node2 probe spawn 3)"
+    done
+    compare "pvm_spawn, own daemon stuck" ms here stock
+    compare "pvm_spawn, dispatcher stuck" ms there stock
+}
+
 cpu_ns_of() {
     awk '{ total += $1 } END { printf "%.0f", total }' "/proc/$1"/task/*/schedstat
 }

@@ -6,7 +6,7 @@ time_moves() {
     converse "sink$size" on node2 probe sink "$size"
     converse "hold$size" pvmlb run --policy static probe hold "$size"
     holder=$!
-    FIRST[hold$size]=$(pvmlb ps --noheader | cut -d' ' -f1)
+    FIRST["hold$size"]=$(pvmlb ps --noheader | cut -d' ' -f1)
     for ((round = 0; round < rounds; round++)); do
         kill -STOP $holder
         note "copy$size" "$(probe copy "$size" node2)"
@@ -31,6 +31,18 @@ bench_moves() {
     time_moves 1 21
     time_moves 100 7
     time_moves 1000 5
+}
+
+bench_endurance() {
+    converse task pvmlb run --policy static probe compute
+    for phase in first last; do
+        for _ in {1..7}; do note "$phase.compute" "$(cue task)"; done
+        for ((i = 1; i <= 1002; i++)); do
+            note "$phase.move" "$(pvmlb migrate "${FIRST[task]}" "node$((i % 3 + 1))" | awk '{ print $(NF - 1) }')"
+        done
+    done
+    compare "computing after 1,000 moves, to before" s last.compute first.compute
+    compare "second 1,000 moves, to the first" ms last.move first.move
 }
 
 bench_computing() {

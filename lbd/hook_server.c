@@ -31,7 +31,8 @@ static void place(int fd, struct hook_request *request, const struct hook_host *
     request->policy[sizeof request->policy - 1] = '\0';
     json_t *message = json_pack("{s:o?,s:i,s:o}", "policy", json_string(request->policy), "tasks",
                                 request->task_count, "hosts", list);
-    channel_request(self.uplink, "place", message, HOOK_PATIENCE_MS / 1000.0, on_placed,
+    /* Longer than the hook waits, so that it learns that the dispatcher is stuck. */
+    channel_request(self.uplink, "place", message, 2 * HOOK_PATIENCE_MS / 1000.0, on_placed,
                     (void *)(intptr_t)fd);
 }
 

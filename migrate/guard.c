@@ -54,7 +54,7 @@ static void install_action(int signal)
     struct kernel_action action = traveller.actions[signal];
     action.mask &= ~signal_bit(SIGSYS);
     if (is_ours(signal))
-        action = machine_action(machine_visitor_entry, SA_RESTART);
+        action = machine_action(machine_visitor_entry, SA_RESTART | SA_ONSTACK);
     SYS(rt_sigaction, signal, &action, NULL, sizeof action.mask);
 }
 

@@ -14,6 +14,7 @@ void traveller_freeze(ucontext_t *frame)
 {
     const struct departure *departure = &traveller.departure;
     traveller.frame = frame;
+    traveller.tid = departure->page->tid;
     traveller.in_pvm_wait = departure->page->wait != TASK_BUSY;
     traveller.cpu_ns = sys_clock_ns(CLOCK_PROCESS_CPUTIME_ID) + departure->page->cpu_base_ns;
     traveller.monotonic_ns = sys_clock_ns(CLOCK_MONOTONIC) + departure->clocks->by_ns[CLOCK_MONOTONIC];
@@ -71,6 +72,7 @@ void traveller_resume(const struct go *go)
     if (ahead_ns > 0)
         sys_sleep_ns(ahead_ns);
 
+    page->tid = traveller.tid;
     page->wait = traveller.in_pvm_wait ? TASK_WAITING : TASK_BUSY;
     traveller_release_signals();
     machine_restore_thread(&traveller.registers);

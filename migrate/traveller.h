@@ -35,6 +35,7 @@ struct traveller {
     int64_t cpu_ns;
     int64_t monotonic_ns; /* by home's clock, when it froze */
     int32_t pid;
+    int32_t tid;
     int32_t niceness;
     uint32_t in_pvm_wait;
     char name[16];

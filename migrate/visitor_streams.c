@@ -71,17 +71,22 @@ static void queue_held(void)
     held_bytes = 0;
 }
 
-void visitor_streams_flush(void)
+static void queue_everything(void)
 {
     queue_held();
+    for (size_t i = 0; i < stream_count; i++)
+        queue_note(&streams[i], NULL, 0);
+}
+
+void visitor_streams_flush(void)
+{
+    queue_everything();
     link_flush(&visitor.deputy);
 }
 
 void visitor_streams_settle(void)
 {
-    queue_held();
-    for (size_t i = 0; i < stream_count; i++)
-        queue_note(&streams[i], NULL, 0);
+    queue_everything();
     stream_count = 0;
     view_is_whole = false;
 }
@@ -100,7 +105,7 @@ static long write_behind(struct stream *stream, long address, size_t bytes)
 {
     if (bytes == 0 || bytes > HELD_BYTES || bytes + WRITE_OVERHEAD_BYTES > stream->credit_bytes)
         return RESULT_NEEDS_HOME;
-    if (held_for != stream || held_bytes + bytes > HELD_BYTES)
+    if (held_bytes > 0 && (held_for != stream || held_bytes + bytes > HELD_BYTES))
         visitor_streams_flush();
     const char *frame = memcpy(held + held_bytes, (const void *)address, bytes);
     stream->credit_bytes -= (uint32_t)bytes + (held_bytes == 0 ? WRITE_OVERHEAD_BYTES : 0);

@@ -13,7 +13,7 @@ long visitor_streams_answer(long number, const long arguments[6]);
 stream_shortcut visitor_streams_shortcut;
 
 void visitor_streams_receive(struct message message);
-/* Sends what was written and is still held back. */
+/* Sends what was written and is still held back, and says what has been read. */
 void visitor_streams_flush(void);
 /* Queues all that the deputy has yet to hear, and forgets the previews. Comes before any other request. */
 void visitor_streams_settle(void);

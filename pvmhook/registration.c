@@ -14,6 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/personality.h>
 #include <unistd.h>
 
 static struct task_page *page;
@@ -83,6 +84,9 @@ void registration_enrolled(int tid)
     }
     if (page) {
         page->tid = tid;
+        /* Its home must learn the new tid, and this harmless call can only be made there. */
+        if (page->visitor)
+            personality(0xffffffff);
     } else if ((page = make_page(tid))) {
         pthread_atfork(NULL, NULL, forget_in_child);
         page->obstacle = start_ticking();

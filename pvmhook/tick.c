@@ -65,6 +65,19 @@ static void on_tick(int signal, siginfo_t *info, void *context)
     task_page_swap_order(page, ORDER_PENDING, ORDER_NONE);
 }
 
+/* The program may be running on a stack that has no room for a signal's frame, such as a coroutine's. */
+static bool ensure_signal_stack(void)
+{
+    enum { STACK_BYTES = 8 << 20 };
+    stack_t stack = {0};
+    if (sigaltstack(NULL, &stack) == 0 && !(stack.ss_flags & SS_DISABLE))
+        return true;
+    stack = (stack_t){mmap(NULL, STACK_BYTES, PROT_READ | PROT_WRITE,
+                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0),
+                      0, STACK_BYTES};
+    return stack.ss_sp != MAP_FAILED && sigaltstack(&stack, NULL) == 0;
+}
+
 bool tick_start(struct task_page *page)
 {
     hook_path();
@@ -85,7 +98,7 @@ bool tick_start(struct task_page *page)
     /* glibc takes the signal for itself at the first pthread_cancel, and then ignores our ticks. */
     SYS(rt_sigaction, TICK_SIGNAL, NULL, &old, sizeof old.mask);
     return ((uintptr_t)old.handler <= (uintptr_t)SIG_IGN || old.handler == on_tick) &&
-           SYS(rt_sigaction, TICK_SIGNAL, &action, NULL, sizeof action.mask) == 0 &&
+           ensure_signal_stack() && SYS(rt_sigaction, TICK_SIGNAL, &action, NULL, sizeof action.mask) == 0 &&
            SYS(timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &departure.tick_timer) == 0 &&
            SYS(timer_settime, departure.tick_timer, 0, &period) == 0;
 }

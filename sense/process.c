@@ -19,11 +19,20 @@ bool process_read(int pid, struct process_state *state)
     return state->cpu_s >= 0;
 }
 
+static void add_if_large_file(const struct mapping *mapping, void *total)
+{
+    enum { LARGE_BYTES = 16 << 20 };
+    if (mapping->inode && mapping->bytes >= LARGE_BYTES)
+        *(double *)total += (double)mapping->bytes;
+}
+
 double process_image_bytes(int pid)
 {
     char text[4096];
     procfs_read(text, sizeof text, "/proc/%d/status", pid);
-    return (procfs_field(text, "VmRSS:", 0) + procfs_field(text, "VmSwap:", 0)) * 1024;
+    double bytes = (procfs_field(text, "VmRSS:", 0) + procfs_field(text, "VmSwap:", 0)) * 1024;
+    process_each_mapping(pid, add_if_large_file, &bytes);
+    return bytes;
 }
 
 double process_io_calls(int pid)
@@ -41,8 +50,10 @@ void process_each_mapping(int pid, void (*visit)(const struct mapping *mapping, 
     char *line = NULL;
     /* start-end rwxp offset major:minor inode path */
     for (size_t size = 0; maps && getline(&line, &size, maps) > 0;) {
-        char *at = line + strcspn(line, " ");
-        struct mapping mapping = {.writable = at[2] == 'w', .shared = at[4] == 's'};
+        char *at = NULL;
+        unsigned long start = strtoul(line, &at, 16);
+        unsigned long end = strtoul(at + 1, &at, 16);
+        struct mapping mapping = {.bytes = end - start, .writable = at[2] == 'w', .shared = at[4] == 's'};
         strtoul(at + strlen(" rwxp"), &at, 16);
         mapping.major = (unsigned)strtoul(at, &at, 16);
         mapping.minor = (unsigned)strtoul(at + 1, &at, 16);

@@ -13,13 +13,14 @@ struct process_state {
 
 bool process_read(int pid, struct process_state *state);
 
-/* About how much its image would hold: what is in use of its own memory, and of its files. */
+/* About how much its image would hold: the memory in use, and all of any large mapped file. */
 double process_image_bytes(int pid);
 
 /* The reads and writes that it has made. */
 double process_io_calls(int pid);
 
 struct mapping {
+    unsigned long bytes;
     bool writable;
     bool shared;
     unsigned major;

@@ -9,6 +9,7 @@
 #include <sys/mman.h>
 #include <sys/time.h>
 #include <sys/wait.h>
+#include <ucontext.h>
 
 static void do_nothing(void)
 {
@@ -126,6 +127,41 @@ static void take_memory(void)
         memory[at] = 1;
 }
 
+/* Untouched, yet all of it would have to travel. */
+static void map_file(void)
+{
+    enum { BYTES = 64 << 20 };
+    int fd = open("data", O_RDWR | O_CREAT, 0600);
+    REQUIRE(ftruncate(fd, BYTES) == 0 && mmap(NULL, BYTES, PROT_READ, MAP_PRIVATE, fd, 0) != MAP_FAILED);
+}
+
+static void enrol_again(void)
+{
+    REQUIRE(pvm_exit() >= 0 && printf("t%x\n", pvm_mytid()) > 0 && fflush(stdout) == 0);
+}
+
+static void work_on_little_stack(void)
+{
+    for (int i = 0; i < 100; i++) {
+        burn(2000);
+        getppid();
+    }
+}
+
+/* Too small for a signal frame, with nothing below it. */
+static void run_coroutine(void)
+{
+    static ucontext_t caller;
+    static ucontext_t coroutine;
+    char *volatile memory = mmap(NULL, 16 * 4096UL, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    REQUIRE(memory != MAP_FAILED && mprotect(memory += 15 * 4096UL, 4096, PROT_READ | PROT_WRITE) == 0);
+    REQUIRE(getppid() > 0 && getcontext(&coroutine) == 0);
+    coroutine.uc_stack = (stack_t){.ss_sp = memory, .ss_size = 512};
+    coroutine.uc_link = &caller;
+    makecontext(&coroutine, work_on_little_stack, 0);
+    REQUIRE(swapcontext(&caller, &coroutine) == 0);
+}
+
 static void sleep_long(void)
 {
     touch("asleep");
@@ -185,6 +221,9 @@ static void steps(void)
         {"crash", crash},
         {"pipe", break_pipe},
         {"exec", replace_self},
+        {"map-file", map_file},
+        {"enrol", enrol_again},
+        {"coroutine", run_coroutine},
         {0},
     };
     for (int step = 1; scenario_arguments[step - 1]; step++) {

@@ -29,7 +29,8 @@ int main()
     for (long round = 0; !std::filesystem::exists("stop"); round++) {
         std::ofstream log("log");
         std::string line;
-        if (write_and_throw(log, round) != round || !std::getline(std::ifstream("log"), line) || line.substr(20000) != std::to_string(round))
+        if (write_and_throw(log, round) != round || !std::getline(std::ifstream("log"), line) ||
+            line.substr(20000) != std::to_string(round))
             return 2;
         for (int i = 0; i < 20000; i++) {
             auto now = std::chrono::steady_clock::now();

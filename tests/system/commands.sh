@@ -58,8 +58,8 @@ test_start_reads_host_files_as_they_are_saved() {
     printf '\xef\xbb\xbf# My hosts\r\n\r\n* ep=%s\r\nnode1\r\n  node2\r\n&node3' "$PATH" >hosts
     pvmlb start hosts
     status_is '[.hosts[].name] == ["node1", "node2"]'
-    printf '* ep=%s\nnode3\nnode2\n' "$PATH" >more
-    pvmlb start more
+    printf '* ep=%s\nnode3\nnode2\n' "$PATH" >others
+    pvmlb start others
     equal "$(pvmlb run spawner spawn spawner 0 '' 3 | tally)" "node1=1 node2=1 node3=1"
     exits 1 'missing: No such file' pvmlb start missing
 }
@@ -81,7 +81,7 @@ test_a_planted_folder_is_refused() {
     rm "$RUNDIR"
     mkdir -m 777 "$RUNDIR"
     exits 1 'not a private folder' pvmlb start
-    equal "$(ls -A elsewhere "$RUNDIR" | xargs)" "$RUNDIR: elsewhere:"
+    equal "$(find elsewhere "$RUNDIR" -mindepth 1)" ""
 }
 
 test_usage() {

@@ -38,6 +38,24 @@ test_chores_cost_no_trip() {
     equal "$(cat output) $(wc -l <log)" "chores done 1"
 }
 
+test_a_small_stack_is_enough() {
+    start_task steps coroutine coroutine
+    step 1
+    pvmlb migrate "$TID" node2
+    step 2
+    is_on node2
+    finish_task
+}
+
+test_a_task_that_enrols_again_is_listed_by_its_new_tid() {
+    start_task steps enrol
+    pvmlb migrate "$TID" node2
+    step 1
+    ps_is "[.[].tid] == [\"$(cat output)\"] and .[0].tid != \"$TID\""
+    pvmlb migrate "$(cat output)" node3
+    finish_task
+}
+
 test_a_direct_route_costs_no_trip() {
     start_task messages direct-on-cue node2
     eventually ps_is 'length == 2'
@@ -152,9 +170,9 @@ test_a_host_with_other_cpu_features_is_refused() {
 
 test_a_host_with_too_little_memory_is_refused() {
     console 'delete node3'
-    echo 'MemAvailable: 8000 kB' >"$CLUSTER_DIR/meminfo"
+    echo 'MemAvailable: 30000 kB' >"$CLUSTER_DIR/meminfo"
     on switch nsenter --mount --target "$(on switch pgrep -of '^on --serve node2')" mount --bind "$CLUSTER_DIR/meminfo" /proc/meminfo
-    start_task steps take-memory
+    start_task steps map-file
     step 1
     is_refused 'too little memory'
     finish_task
