@@ -6,12 +6,18 @@
 
 enum { EXIT_USAGE = 2 };
 
+/* Each is its letter in the table of commands. */
+enum option_name {
+    OPTION_CONFIG = 'c',
+    OPTION_POLICY = 'p',
+    OPTION_JSON = 'j',
+    OPTION_NO_HEADER = 'n',
+    OPTION_LIMIT = 128
+};
+
 struct options {
-    const char *config;
-    const char *policy;
-    bool json;
-    bool no_header;
-    int count; /* of the arguments that are left */
+    const char *given[OPTION_LIMIT]; /* by enum option_name: the argument, "" for a switch, or NULL */
+    int count;                       /* of the arguments that are left */
     char **arguments;
 };
 

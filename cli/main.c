@@ -120,10 +120,7 @@ static int read_options(int argc, char **argv, const struct command *command, st
         if (!strchr(accepted, letter))
             return complain(EXIT_USAGE, "try `pvmlb %s%s--help`", command ? command->name : "",
                             command ? " " : "");
-        options->config = letter == 'c' ? optarg : options->config;
-        options->policy = letter == 'p' ? optarg : options->policy;
-        options->json |= letter == 'j';
-        options->no_header |= letter == 'n';
+        options->given[letter] = optarg ? optarg : "";
     }
     options->count = argc - optind;
     options->arguments = argv + optind;

@@ -100,14 +100,14 @@ static void preload_hook(void)
 
 int command_run(const struct options *options)
 {
-    int policy = choice_find(policy_names, options->policy);
-    if (options->policy && policy < 0)
+    int policy = choice_find(policy_names, options->given[OPTION_POLICY]);
+    if (options->given[OPTION_POLICY] && policy < 0)
         return complain(EXIT_USAGE, "the policy must be %s", choice_list(policy_names));
     struct startup startup;
     struct error error;
-    if (!startup_read_config(&startup, options->config, &error))
+    if (!startup_read_config(&startup, options->given[OPTION_CONFIG], &error))
         return complain(1, "%s", error.text);
-    startup.apply = config_named_file(options->config) != NULL;
+    startup.apply = config_named_file(options->given[OPTION_CONFIG]) != NULL;
     const char *name = options->arguments[0];
     char *program = find_program(name);
     if (!program)

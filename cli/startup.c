@@ -86,7 +86,7 @@ int command_start(const struct options *options)
     struct hostfile hostfile = {0};
     struct error error;
     bool started = false;
-    bool done = startup_read_config(&startup, options->config, &error) &&
+    bool done = startup_read_config(&startup, options->given[OPTION_CONFIG], &error) &&
                 (options->count == 0 || hostfile_read(options->arguments[0], &hostfile, &error)) &&
                 pvmd_ensure(options->count > 0 ? &hostfile : NULL, &started, &error);
     if (done) {

@@ -9,6 +9,7 @@
 
 enum { MOST_COLUMNS = 16 };
 
+/* With no row, the heading. */
 static char *cell_text(json_t *row, const char *key)
 {
     if (!row) {
@@ -29,24 +30,42 @@ static int width_of(const char *text)
     return (int)(letters == (size_t)-1 ? strlen(text) : letters);
 }
 
+struct column {
+    int width;
+    bool numeric;
+};
+
+static void measure_line(json_t *row, const char *const *keys, struct column *columns)
+{
+    for (int i = 0; keys[i]; i++) {
+        char *text = cell_text(row, keys[i]);
+        columns[i].width = MAX(columns[i].width, width_of(text));
+        columns[i].numeric |= json_is_number(json_object_get(row, keys[i]));
+        free(text);
+    }
+}
+
+static void print_line(json_t *row, const char *const *keys, const struct column *columns)
+{
+    for (int i = 0; keys[i]; i++) {
+        char *text = cell_text(row, keys[i]);
+        int padding = columns[i].width - width_of(text);
+        int before = columns[i].numeric ? padding : 0;
+        printf("%*s%s%*s", before, "", text, keys[i + 1] ? padding - before + 2 : 0, "");
+        free(text);
+    }
+    putchar('\n');
+}
+
 void table_print(json_t *rows, const char *const *keys, bool with_header)
 {
-    int widths[MOST_COLUMNS] = {0};
-    bool numeric[MOST_COLUMNS] = {0};
-    /* Line 0 is the headings. The first pass measures, and the second prints. */
-    for (int pass = 0; pass < 2; pass++) {
-        for (size_t line = !with_header; line <= json_array_size(rows); line++) {
-            json_t *row = line > 0 ? json_array_get(rows, line - 1) : NULL;
-            for (int i = 0; keys[i]; i++) {
-                char *text = cell_text(row, keys[i]);
-                widths[i] = MAX(widths[i], width_of(text));
-                numeric[i] |= json_is_number(json_object_get(row, keys[i]));
-                int padding = widths[i] - width_of(text);
-                if (pass == 1)
-                    printf("%*s%s%*s%s", numeric[i] ? padding : 0, "", text,
-                           numeric[i] || !keys[i + 1] ? 0 : padding, "", keys[i + 1] ? "  " : "\n");
-                free(text);
-            }
-        }
+    struct column columns[MOST_COLUMNS] = {0};
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        measure_line(json_array_get(rows, i), keys, columns);
+    if (with_header) {
+        measure_line(NULL, keys, columns);
+        print_line(NULL, keys, columns);
     }
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        print_line(json_array_get(rows, i), keys, columns);
 }

@@ -124,7 +124,7 @@ int command_why(const struct options *options)
     json_t *answer = task ? control_call("why", question, LISTING_PATIENCE_S, &error) : NULL;
     if (answer) {
         json_object_update(task, answer);
-        if (!options->json)
+        if (!options->given[OPTION_JSON])
             introduce(task);
         print_listing(task, json_object_get(task, "hosts"), keys, options);
     }

@@ -139,8 +139,9 @@ static bool set_up(struct error *error)
     /* Where pidfd_open fails, the time-out alone notices. */
     struct timeval period = {1, 0};
     int pvmd = (int)syscall(SYS_pidfd_open, self.pvmd_pid, 0);
-    event_add(must(event_new(self.events, pvmd, (pvmd < 0 ? 0 : EV_READ) | EV_PERSIST, watch_pvmd, NULL)),
-              &period);
+    event_add(
+        must(event_new(self.events, pvmd, pvmd < 0 ? EV_PERSIST : EV_READ | EV_PERSIST, watch_pvmd, NULL)),
+        &period);
     tasks_start();
     monitor_start();
     if (self.host == MASTER_HOST)

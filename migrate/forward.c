@@ -122,7 +122,8 @@ static bool is_file(long fd)
 {
     struct stat status = {0};
     long arguments[6] = {fd, (long)&status};
-    return forward(SYS_fstat, arguments, 0) == 0 && (S_ISREG(status.st_mode) || S_ISBLK(status.st_mode));
+    return forward_whole(SYS_fstat, call_shape_of(SYS_fstat, arguments), arguments, 0) == 0 &&
+           (S_ISREG(status.st_mode) || S_ISBLK(status.st_mode));
 }
 
 /* For (fd, buffer, count, offset) on a file, where a signal never shortens a transfer. */
@@ -144,6 +145,19 @@ static long forward_in_chunks(long number, const struct call_shape *shape, const
             break;
     }
     return done;
+}
+
+static long forward_listed(long number, const long arguments[6], uint16_t extra_traits)
+{
+    const struct call_shape *shape = call_shape_of(number, arguments);
+    if (!shape)
+        return RESULT_NEEDS_HOME;
+    if (shape->traits & CALL_CHUNKED && arguments[2] > CALL_BULK_BYTES && is_file(arguments[0]))
+        return forward_in_chunks(number, shape, arguments);
+    /* The signal came during is_file, and its handler goes first. */
+    if (visitor.signal_raised && shape->traits & CALL_MAY_BLOCK)
+        return RESULT_RESTART;
+    return forward_whole(number, shape, arguments, extra_traits);
 }
 
 /* C++ streams write with writev. Its parts are joined, so that it stays one write. */
@@ -173,20 +187,10 @@ static long forward_writev(const long arguments[6])
         }
         return done;
     }
-    return forward(SYS_write, (long[6]){arguments[0], (long)joined, (long)bytes}, 0);
+    return forward_listed(SYS_write, (long[6]){arguments[0], (long)joined, (long)bytes}, 0);
 }
 
 long forward(long number, const long arguments[6], uint16_t extra_traits)
 {
-    if (number == SYS_writev)
-        return forward_writev(arguments);
-    const struct call_shape *shape = call_shape_of(number, arguments);
-    if (!shape)
-        return RESULT_NEEDS_HOME;
-    if (shape->traits & CALL_CHUNKED && arguments[2] > CALL_BULK_BYTES && is_file(arguments[0]))
-        return forward_in_chunks(number, shape, arguments);
-    /* The signal came during is_file, and its handler goes first. */
-    if (visitor.signal_raised && shape->traits & CALL_MAY_BLOCK)
-        return RESULT_RESTART;
-    return forward_whole(number, shape, arguments, extra_traits);
+    return number == SYS_writev ? forward_writev(arguments) : forward_listed(number, arguments, extra_traits);
 }

@@ -46,10 +46,11 @@ static bool receive_order(struct order *order, struct link *target)
     struct hook_request request = {.version = PROTOCOL_VERSION, .kind = HOOK_COLLECT};
     struct hook_order answer = {0};
     struct iovec part = {&answer, sizeof answer};
-    struct {
+    union {
+        char bytes[CMSG_SPACE(sizeof(int))];
         struct cmsghdr header;
-        int fd;
-    } rights = {.fd = -1};
+    } rights = {{0}};
+    int fd = -1;
     struct msghdr message = {
         .msg_iov = &part, .msg_iovlen = 1, .msg_control = &rights, .msg_controllen = sizeof rights};
     if (SYS(sendto, order->daemon_fd, &request, sizeof request, MSG_NOSIGNAL) != sizeof request ||
@@ -58,7 +59,9 @@ static bool receive_order(struct order *order, struct link *target)
     order->host = (int)answer.host;
     order->held = answer.held;
     order->homeward = answer.host == 0;
-    link_open(target, rights.fd < 0 ? -1 : move_out_of_the_way(rights.fd));
+    if (rights.header.cmsg_type == SCM_RIGHTS)
+        memcpy(&fd, CMSG_DATA(&rights.header), sizeof fd);
+    link_open(target, fd < 0 ? -1 : move_out_of_the_way(fd));
     if (target->broken && !order->homeward) {
         order_finish(order, MOVE_NO_DESCRIPTOR);
         order->daemon_fd = -1;

@@ -110,9 +110,10 @@ static void on_ending(int fd, short what, void *context)
     channel_close(channel);
     if (channel->role->closed)
         channel->role->closed(channel);
-    while (!LIST_EMPTY(&channel->requests))
-        finish_request(LIST_FIRST(&channel->requests),
-                       NULL); /* NOLINT(clang-analyzer-unix.Malloc): it unlinks */
+    for (struct request *request = LIST_FIRST(&channel->requests), *next = NULL; request; request = next) {
+        next = LIST_NEXT(request, link);
+        finish_request(request, NULL);
+    }
     struct reply *reply = NULL;
     LIST_FOREACH (reply, &channel->replies, link)
         reply->channel = NULL;
