@@ -9,7 +9,8 @@ AM_CPPFLAGS = -I$(srcdir) -include build-config.h -D_GNU_SOURCE $(DEPS_CFLAGS) \
 	-DPKGLIB_TO_BIN='"$(call relative,$(partsdir),$(bindir))"' \
 	-DPKGLIB_TO_SBIN='"$(call relative,$(partsdir),$(sbindir))"'
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wno-format-nonliteral $(WERROR)
-AM_CFLAGS = -std=c11 $(WARNINGS) -pthread
+# The two -f options let the forecasting loops be vectorised and fused.
+AM_CFLAGS = -std=c11 $(WARNINGS) -pthread -ffp-contract=fast -fno-math-errno
 
 bin_PROGRAMS = pvmlb pvm-primes
 sbin_PROGRAMS = pvmlbd
@@ -27,14 +28,17 @@ library_sources = \
 	migrate/host_kind.c migrate/host_support.c \
 	policy/dispatcher.c policy/hosts.c policy/node.c policy/place.c policy/policy.c policy/thresholds.c \
 	policy/worth.c \
-	predict/forecaster.c predict/gabp.c predict/genetic.c predict/network.c \
+	predict/evaluator.c predict/forecaster.c predict/gabp.c predict/genetic.c predict/linear.c \
+	predict/model.c predict/network.c predict/simple.c predict/store.c \
 	sense/cgroup.c sense/host.c sense/process.c sense/procfs.c sense/runqueue.c \
+	trace/cell.c trace/layout.c trace/lines.c trace/trace.c \
 	wire/channel.c wire/cipher.c wire/control.c wire/enlist.c wire/rundir.c wire/task_page.c
 libpvmlb_a_SOURCES = $(library_sources)
-product_libraries = $(DEPS_LIBS) -lpvm3 -lm
+product_libraries = $(DEPS_LIBS) -lpvm3 -lcsv -lm
 
 pvmlb_SOURCES = \
-	cli/client.c cli/hostfile.c cli/main.c cli/pvmd.c cli/run.c cli/startup.c cli/table.c cli/tasks.c
+	cli/client.c cli/eval.c cli/hostfile.c cli/main.c cli/options.c cli/plot.c cli/predict.c \
+	cli/predict_options.c cli/pvmd.c cli/run.c cli/startup.c cli/table.c cli/tasks.c
 pvmlb_LDADD = libpvmlb.a $(product_libraries)
 
 pvmlbd_SOURCES = \

@@ -11,6 +11,7 @@ PKG_PROG_PKG_CONFIG
 
 AC_CHECK_HEADER([pvm3.h], [], [AC_MSG_ERROR([PVM's headers are missing; on Debian, install pvm-dev])])
 AC_CHECK_LIB([pvm3], [pvm_spawn], [:], [AC_MSG_ERROR([libpvm3 is missing; on Debian, install pvm-dev])])
+AC_CHECK_LIB([csv], [csv_parse], [:], [AC_MSG_ERROR([libcsv is missing; on Debian, install libcsv-dev])])
 PKG_CHECK_MODULES([DEPS], [libconfig libevent_core jansson >= 2.11 libsodium])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN([without cmocka, `make check` cannot be built])])
 

@@ -63,9 +63,15 @@ char *printable(const char *text)
     return copy;
 }
 
+void blank_byte_order_mark(char *text)
+{
+    static const char mark[] = "\xef\xbb\xbf";
+    if (strncmp(text, mark, strlen(mark)) == 0)
+        memset(text, ' ', strlen(mark));
+}
+
 char *read_text_file(const char *path, size_t limit_bytes, struct error *error)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
     char *text = allocate(limit_bytes + 2, 1);
     FILE *file = fopen(path, "re");
     size_t bytes = file ? fread(text, 1, limit_bytes + 1, file) : 0;
@@ -83,8 +89,7 @@ char *read_text_file(const char *path, size_t limit_bytes, struct error *error)
         return NULL;
     }
     text[bytes] = '\n';
-    if (strncmp(text, byte_order_mark, strlen(byte_order_mark)) == 0)
-        memset(text, ' ', strlen(byte_order_mark));
+    blank_byte_order_mark(text);
     return text;
 }
 

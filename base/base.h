@@ -23,6 +23,8 @@ char *format_text(const char *format, ...) __attribute__((format(printf, 1, 2), 
 /* A copy of TEXT that is safe in JSON and on a terminal: control characters and broken UTF-8 become '?'. */
 char *printable(const char *text);
 
+/* Turns one at the start of TEXT into spaces. */
+void blank_byte_order_mark(char *text);
 /* A text file that a user wrote, less any byte-order mark, and ending with a line end. NULL on failure. */
 char *read_text_file(const char *path, size_t limit_bytes, struct error *error);
 

@@ -11,13 +11,14 @@
 
 #define STOP_PATIENCE_S 20.0
 
-void print_listing(json_t *whole, json_t *rows, const char *const *keys, const struct options *options)
+void print_listing(json_t *whole, json_t *rows, const char *const *keys, int decimals,
+                   const struct options *options)
 {
     if (options->given[OPTION_JSON]) {
         json_dumpf(whole, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(10));
         putchar('\n');
     } else {
-        table_print(rows, keys, !options->given[OPTION_NO_HEADER]);
+        table_print(rows, keys, decimals, !options->given[OPTION_NO_HEADER]);
     }
 }
 
@@ -36,9 +37,12 @@ int command_status(const struct options *options)
     if (!status)
         return complain(1, "%s", error.text);
     json_t *hosts = json_object_get(status, "hosts");
-    print_listing(status, hosts, keys, options);
+    print_listing(status, hosts, keys, 2, options);
     for (size_t i = 0; i < json_array_size(hosts) && !options->given[OPTION_JSON]; i++) {
         json_t *host = json_array_get(hosts, i);
+        if (json_object_get(host, "notice"))
+            complain(0, "%s: %s", json_string_value(json_object_get(host, "name")),
+                     json_string_value(json_object_get(host, "notice")));
         if (json_is_number(json_object_get(host, "cpus")) && !json_is_true(json_object_get(host, "migrates")))
             complain(0, "%s: tasks are placed but cannot migrate: %s",
                      json_string_value(json_object_get(host, "name")), move_outcome_text(MOVE_UNSUPPORTED));

@@ -9,7 +9,8 @@
 #define LISTING_PATIENCE_S 5.0
 
 /* WHOLE as JSON, or the KEYS of ROWS as a table. */
-void print_listing(json_t *whole, json_t *rows, const char *const *keys, const struct options *options);
+void print_listing(json_t *whole, json_t *rows, const char *const *keys, int decimals,
+                   const struct options *options);
 void complain_of_each(json_t *hosts, const char *trouble);
 
 #endif

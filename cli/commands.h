@@ -3,23 +3,9 @@
 #define PVMLB_CLI_COMMANDS_H
 
 #include "base/base.h"
+#include "cli/options.h"
 
 enum { EXIT_USAGE = 2 };
-
-/* Each is its letter in the table of commands. */
-enum option_name {
-    OPTION_CONFIG = 'c',
-    OPTION_POLICY = 'p',
-    OPTION_JSON = 'j',
-    OPTION_NO_HEADER = 'n',
-    OPTION_LIMIT = 128
-};
-
-struct options {
-    const char *given[OPTION_LIMIT]; /* by enum option_name: the argument, "" for a switch, or NULL */
-    int count;                       /* of the arguments that are left */
-    char **arguments;
-};
 
 int command_run(const struct options *options);
 int command_start(const struct options *options);
@@ -31,6 +17,10 @@ int command_migrate(const struct options *options);
 int command_pin(const struct options *options);
 int command_unpin(const struct options *options);
 int command_why(const struct options *options);
+int command_record(const struct options *options);
+int command_train(const struct options *options);
+int command_replay(const struct options *options);
+int command_eval(const struct options *options);
 int command_demo(const struct options *options);
 
 /* Prints "pvmlb: TEXT" on standard error, safely whatever is in it. Returns STATUS. */

@@ -3,7 +3,6 @@
 #include "base/install.h"
 
 #include <errno.h>
-#include <getopt.h>
 #include <limits.h>
 #include <locale.h>
 #include <stdarg.h>
@@ -14,6 +13,15 @@
 
 #define CONFIG_HELP "  -c, --config FILE  take the settings from FILE; see pvmlb.conf(5)\n"
 #define LISTING_HELP "  --json             print JSON\n  --noheader         leave out the line of headings\n"
+
+#define TRACE_HELP                                                                                           \
+    "  --column NAME|N    the column of the loads, if the file has several\n"                                \
+    "  --decimal .|,      the decimal mark, if the file leaves that open\n"                                  \
+    "  --dates dmy|mdy    the order of a date such as 01/02/2024\n"                                          \
+    "  --seed N           for the random numbers of training; 1 by default\n"
+#define FORECAST_HELP                                                                                        \
+    "  --horizon N        forecast N rows ahead; 1 by default\n"                                             \
+    "  --load MODEL       start from a file that `pvmlb predict train` wrote\n"
 
 struct command {
     const char *name;
@@ -27,28 +35,48 @@ struct command {
 };
 
 static const struct command commands[] = {
-    {"run", command_run, "cp", 1, INT_MAX, "[--policy POLICY] [-c FILE] [--] PROGRAM [ARG...]",
+    {"run", command_run, "p", 1, INT_MAX, "[--policy POLICY] [-c FILE] [--] PROGRAM [ARG...]",
      "run a PVM program, with its tasks placed and moved",
      "Starts pvmd and the daemons if they are not up, and exits as the program does.\n\n"
      "  --policy POLICY    cjd-hlp (on forecast load), cjd (on measured load) or static (as stock "
      "PVM)\n" CONFIG_HELP},
-    {"start", command_start, "c", 0, 1, "[-c FILE] [HOSTFILE]", "start a daemon on every PVM host",
+    {"start", command_start, "", 0, 1, "[-c FILE] [HOSTFILE]", "start a daemon on every PVM host",
      "Starts pvmd if it is not up, adds the hosts of HOSTFILE, and returns once each has "
      "reported.\n\n" CONFIG_HELP},
-    {"stop", command_stop, "c", 0, 0, "", "send moved tasks home and end the daemons",
+    {"stop", command_stop, "", 0, 0, "", "send moved tasks home and end the daemons",
      "PVM and its tasks keep running.\n"},
-    {"status", command_status, "cjn", 0, 0, "[--json] [--noheader]",
+    {"status", command_status, "jn", 0, 0, "[--json] [--noheader]",
      "list the hosts, with load, forecast and state",
      "Loads and thresholds are runnable threads per CPU.\n\n" LISTING_HELP},
-    {"ps", command_ps, "cjn", 0, 0, "[--json] [--noheader]", "list the tasks, and where they run",
+    {"ps", command_ps, "jn", 0, 0, "[--json] [--noheader]", "list the tasks, and where they run",
      "REASON says why a task cannot move.\n\n" LISTING_HELP},
-    {"migrate", command_migrate, "c", 2, 2, "TID HOST", "move a running task to a host",
+    {"migrate", command_migrate, "", 2, 2, "TID HOST", "move a running task to a host",
      "TID is as PVM prints it, such as t40002. Exits with 0 once the task has arrived.\n"},
-    {"why", command_why, "cjn", 1, 1, "[--json] [--noheader] TID", "explain why a task is where it is",
+    {"why", command_why, "jn", 1, 1, "[--json] [--noheader] TID", "explain why a task is where it is",
      "Says what keeps it from moving, and how it would fare on each other host.\n\n" LISTING_HELP},
-    {"pin", command_pin, "c", 1, 1, "TID", "keep a task where it is",
+    {"pin", command_pin, "", 1, 1, "TID", "keep a task where it is",
      "Neither a policy nor `pvmlb migrate` moves it until `pvmlb unpin`.\n"},
-    {"unpin", command_unpin, "c", 1, 1, "TID", "let a pinned task move again", ""},
+    {"unpin", command_unpin, "", 1, 1, "TID", "let a pinned task move again", ""},
+    {"predict record", command_record, "PN", 0, 1, "[--period SECONDS] [--count N] [FILE]",
+     "write this host's run queue as CSV",
+     "Writes to standard output unless FILE is given, until it is interrupted.\n\n"
+     "  --period SECONDS   between samples; 0.25 by default\n  --count N          stop after N samples\n"},
+    {"predict train", command_train, "otCdDs", 1, 1, "[OPTION...] TRACE", "train the models on a trace",
+     "Writes the file that this host's daemon loads, even while it runs.\n\n"
+     "  -o, --output FILE  write FILE instead\n  --threads N        for the genetic algorithm; one for each "
+     "CPU by default\n" TRACE_HELP},
+    {"predict replay", command_replay, "mHlCdDs", 1, 1, "[OPTION...] TRACE",
+     "print each row of a trace with its forecast",
+     "Prints seconds,value,forecast. A TRACE of - is standard input.\n\n"
+     "  --model NAME       auto (the default), ga-bp, ar, ...; see pvmlb.conf(5)\n" FORECAST_HELP TRACE_HELP
+         CONFIG_HELP},
+    {"predict eval", command_eval, "mgHlCdDsjn", 1, INT_MAX, "[OPTION...] TRACE...",
+     "score every model on traces",
+     "Scores the second half of each. RELATIVE is MAE over the mean load, and RATIO is MAE over that of "
+     "`last`.\n"
+     "For several traces, each figure is the geometric mean.\n\n"
+     "  --plot FILE.svg    draw load against forecast\n  --model NAME       the model to draw; auto by "
+     "default\n" FORECAST_HELP TRACE_HELP CONFIG_HELP LISTING_HELP},
     {"demo", command_demo, "", 0, 0, "", "compare the policies on a throw-away cluster",
      "Counts primes while outside load arrives, under static, cjd and cjd-hlp. Takes about a minute.\n"},
     {"yield", command_yield, "", 0, 0, "", NULL, "Halts an unused pvmd that `pvmlb run` has started.\n"},
@@ -75,85 +103,78 @@ int command_demo(const struct options *options)
     return complain(1, "cannot run %s: %s", demo, strerror(errno));
 }
 
-static int list_commands(FILE *stream, int status)
+/* Those whose names start with PREFIX. */
+static int list_commands(FILE *stream, const char *prefix, int status)
 {
-    fputs(
-        "Usage: pvmlb COMMAND [OPTION...] [ARG...]\nBalances the tasks of PVM programs over their hosts.\n\n",
-        stream);
+    fprintf(stream, "Usage: pvmlb %s%sCOMMAND [OPTION...] [ARG...]\n\n", prefix, *prefix ? " " : "");
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        if (commands[i].summary)
-            fprintf(stream, "  %-9s%s\n", commands[i].name, commands[i].summary);
+        if (commands[i].summary && strncmp(commands[i].name, prefix, strlen(prefix)) == 0)
+            fprintf(stream, "  %-16s%s\n", commands[i].name, commands[i].summary);
     fputs("\n`pvmlb COMMAND --help` and pvmlb(1) say more. `pvmlb --version` prints the version.\n", stream);
     return status;
 }
 
-static int show_help(const struct command *command)
+static bool is_first_word(const char *name, const char *word)
 {
-    printf("Usage: pvmlb %s%s%s\n%s", command->name, *command->synopsis ? " " : "", command->synopsis,
-           command->details);
-    return 0;
+    return strncmp(name, word, strlen(word)) == 0 && name[strlen(word)] == ' ';
 }
 
-/* Returns -1 to go on, or an exit status. Before the command's name, COMMAND is NULL. */
-static int read_options(int argc, char **argv, const struct command *command, struct options *options)
+/* A name may be two words. Leaves the last of them as the first argument. */
+static const struct command *find_command(struct options *options, const char **group)
 {
-    static const struct option known[] = {
-        {"config", required_argument, NULL, 'c'},
-        {"policy", required_argument, NULL, 'p'},
-        {"json", no_argument, NULL, 'j'},
-        {"noheader", no_argument, NULL, 'n'},
-        {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'V'},
-        {0},
-    };
-    bool stops_at_argument = !command || command->most_arguments == INT_MAX;
-    const char *accepted = command ? command->options : "c";
-    optind = 0;
-    for (int letter = 0, index = 0;
-         (letter = getopt_long(argc, argv, stops_at_argument ? "+c:h" : "c:h", known, &index)) != -1;) {
-        if (letter == 'h')
-            return command ? show_help(command) : list_commands(stdout, 0);
-        if (letter == 'V')
-            return puts("pvmlb " PACKAGE_VERSION) < 0;
-        if (letter != '?' && !strchr(accepted, letter))
-            complain(0, "--%s does not belong here", known[index].name);
-        if (!strchr(accepted, letter))
-            return complain(EXIT_USAGE, "try `pvmlb %s%s--help`", command ? command->name : "",
-                            command ? " " : "");
-        options->given[letter] = optarg ? optarg : "";
+    for (const struct command *command = commands; command < commands + COUNT_OF(commands); command++) {
+        if (strcmp(command->name, options->arguments[0]) == 0)
+            return command;
+        if (!is_first_word(command->name, options->arguments[0]))
+            continue;
+        *group = options->arguments[0];
+        if (options->count > 1 && strcmp(strchr(command->name, ' ') + 1, options->arguments[1]) == 0) {
+            options->count--;
+            options->arguments++;
+            return command;
+        }
     }
-    options->count = argc - optind;
-    options->arguments = argv + optind;
-    return -1;
+    return NULL;
+}
+
+static int run_command(const struct command *command, struct options *options)
+{
+    if (!options_read(options->count, options->arguments, command->options, command->run == command_run,
+                      options))
+        return complain(EXIT_USAGE, "try `pvmlb %s --help`", command->name);
+    if (options->given[OPTION_HELP])
+        return printf("Usage: pvmlb %s%s%s\n%s", command->name, *command->synopsis ? " " : "",
+                      command->synopsis, command->details) < 0;
+    if (options->count < command->least_arguments || options->count > command->most_arguments)
+        return complain(EXIT_USAGE, "usage: pvmlb %s %s", command->name, command->synopsis);
+    return command->run(options);
 }
 
 static int dispatch(int argc, char **argv)
 {
     struct options options = {0};
-    argv[0] = "pvmlb";
-    int status = read_options(argc, argv, NULL, &options);
-    if (status >= 0)
-        return status;
-    if (options.count == 0)
-        return list_commands(stderr, EXIT_USAGE);
-    if (strcmp(options.arguments[0], "help") == 0)
-        return list_commands(stdout, 0);
-    const struct command *command = commands;
-    while (strcmp(command->name, options.arguments[0]) != 0)
-        if (++command == commands + COUNT_OF(commands))
-            return complain(EXIT_USAGE, "there is no command '%s'; try `pvmlb --help`", options.arguments[0]);
-    options.arguments[0] = "pvmlb";
-    status = read_options(options.count, options.arguments, command, &options);
-    if (status >= 0)
-        return status;
-    if (options.count < command->least_arguments || options.count > command->most_arguments)
-        return complain(EXIT_USAGE, "usage: pvmlb %s %s", command->name, command->synopsis);
-    return command->run(&options);
+    if (!options_read(argc, argv, "", true, &options))
+        return complain(EXIT_USAGE, "try `pvmlb --help`");
+    if (options.given[OPTION_VERSION])
+        return puts("pvmlb " PACKAGE_VERSION) < 0;
+    const char *group = "";
+    const struct command *command = options.count > 0 ? find_command(&options, &group) : NULL;
+    if (command)
+        return run_command(command, &options);
+    const char *last = options.count > 0 ? options.arguments[options.count - 1] : "";
+    if (options.given[OPTION_HELP] || strcmp(last, "help") == 0 || (*group && strcmp(last, "--help") == 0))
+        return list_commands(stdout, group, 0);
+    if (options.count > 0 && !*group)
+        return complain(EXIT_USAGE, "there is no command '%s'; try `pvmlb --help`", options.arguments[0]);
+    return list_commands(stderr, group, EXIT_USAGE);
 }
 
 int main(int argc, char **argv)
 {
+    /* Not LC_NUMERIC or LC_TIME: files must read and be written the same everywhere. */
     setlocale(LC_CTYPE, "");
     int status = dispatch(argc, argv);
-    return fflush(stdout) == 0 ? status : complain(1, "cannot write the output: %s", strerror(errno));
+    return fflush(stdout) == 0 && !ferror(stdout)
+               ? status
+               : complain(1, "cannot write the output: %s", strerror(errno));
 }

@@ -6,6 +6,6 @@
 #include <stdbool.h>
 
 /* KEYS ends with NULL, and gives the headings too. Numbers align right, and null is "-". */
-void table_print(json_t *rows, const char *const *keys, bool with_header);
+void table_print(json_t *rows, const char *const *keys, int decimals, bool with_header);
 
 #endif

@@ -81,7 +81,7 @@ int command_ps(const struct options *options)
     json_t *rows = list_tasks(&error);
     if (!rows)
         return complain(1, "%s", error.text);
-    print_listing(rows, rows, keys, options);
+    print_listing(rows, rows, keys, 2, options);
     json_decref(rows);
     return 0;
 }
@@ -126,7 +126,7 @@ int command_why(const struct options *options)
         json_object_update(task, answer);
         if (!options->given[OPTION_JSON])
             introduce(task);
-        print_listing(task, json_object_get(task, "hosts"), keys, options);
+        print_listing(task, json_object_get(task, "hosts"), keys, 2, options);
     }
     json_decref(answer);
     json_decref(task);

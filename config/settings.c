@@ -17,6 +17,7 @@ const struct setting setting_table[] = {
     {"thresholds.lmax", SETTING_NUMBER, AT(thresholds.lmax), .least = 0, .most = 1000},
     {"thresholds.adaptive", SETTING_SWITCH, AT(thresholds.adaptive), .choices = NULL},
     {"predictor.model", SETTING_CHOICE, AT(model), .choices = model_names},
+    {"predictor.refit_error", SETTING_NUMBER, AT(refit_error), .least = 0.01, .most = 1000},
     {"migration.enabled", SETTING_SWITCH, AT(migration), .choices = NULL},
     {0},
 };
@@ -28,6 +29,7 @@ struct settings settings_default(void)
         .period_s = 0.25,
         .thresholds = {.lmin = 0.7, .lmax = 1.25, .adaptive = true},
         .model = MODEL_AUTO,
+        .refit_error = 1,
         .migration = true,
     };
 }

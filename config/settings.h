@@ -19,6 +19,7 @@ struct settings {
     double period_s;
     struct threshold_rule thresholds;
     int model; /* enum model */
+    double refit_error;
     bool migration;
     int program_count;
     struct program_settings programs[MOST_PROGRAMS];

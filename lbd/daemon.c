@@ -70,6 +70,7 @@ int daemon_spawn(char *const arguments[], const int *fds, int fd_count)
 
 void daemon_end(void)
 {
+    monitor_finish();
     /* Now, so that a successor's sockets are never the ones removed. */
     unlink(rundir_path(RUNDIR_CONTROL).text);
     unlink(rundir_path(RUNDIR_HOOK).text);

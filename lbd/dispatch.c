@@ -11,6 +11,7 @@
 #include <err.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 static struct dispatcher *dispatcher;
 static struct event *reviewing;
@@ -47,6 +48,9 @@ static void on_report(struct channel *channel, json_t *message, struct reply *re
     int model = choice_find(model_names, message_text(message, "model"));
     if (member && model >= 0 && record_report(member_number(member), message)) {
         member->model = model;
+        free(member->notice);
+        member->notice =
+            *message_text(message, "notice") ? must(strdup(message_text(message, "notice"))) : NULL;
         review_soon();
     }
     reply_send(reply, json_object());
@@ -161,6 +165,7 @@ static void seat(struct member *member, struct channel *channel, int port)
         channel_close(member->channel);
         hosts_forget(&cluster, member_number(member));
     }
+    free(member->notice);
     *member = (struct member){.name = member->name, .channel = channel, .port = port};
     channel_set_owner(channel, member);
 }

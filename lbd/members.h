@@ -11,6 +11,7 @@ struct member {
     struct channel *channel;
     int port;
     int model;         /* that its forecasts come from at present */
+    char *notice;      /* for the user; NULL if there is none */
     bool is_expected;  /* its daemon has been admitted, and has yet to join */
     bool start_failed; /* so only `pvmlb start` tries again */
     struct key identity;

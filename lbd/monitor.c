@@ -26,7 +26,8 @@ static void send_report(void)
     const char *model = model_names[forecaster_choice(forecaster, self.settings.model)];
     if (self.uplink && self.has_cluster_key)
         channel_send(self.uplink, "report",
-                     json_pack("{s:o,s:s}", "report", report_to_json(&node.report), "model", model));
+                     json_pack("{s:o,s:s,s:s}", "report", report_to_json(&node.report), "model", model,
+                               "notice", trainer_notice()));
 }
 
 void monitor_tasks_changed(void)
@@ -92,7 +93,9 @@ static void take_first_sample(void)
 void monitor_start(void)
 {
     runqueue = runqueue_create();
-    forecaster = forecaster_create((uint64_t)self.host);
+    forecaster = forecaster_create(
+        (struct forecaster_settings){MODEL_AUTO, 1, self.settings.refit_error, (uint64_t)self.host});
+    trainer_tend(forecaster);
     node.report.kind = host_kind_detect();
     survey(-1, 0, NULL);
     take_first_sample();
@@ -104,6 +107,12 @@ void monitor_settings_changed(void)
 {
     struct timeval period = timeval_of(self.settings.period_s);
     event_add(sampling, &period);
+    forecaster_set_refit_error(forecaster, self.settings.refit_error);
+}
+
+void monitor_finish(void)
+{
+    trainer_finish(forecaster);
 }
 
 void monitor_ask(struct channel *channel, json_t *message, struct reply *reply)

@@ -5,6 +5,7 @@
 #include "wire/channel.h"
 
 void monitor_start(void);
+void monitor_finish(void);
 void monitor_settings_changed(void);
 /* Reports at once if the change matters. */
 void monitor_tasks_changed(void);

@@ -34,12 +34,13 @@ static json_t *describe_host(int number, double fastest, double now_s)
     struct thresholds thresholds;
     enum host_state state = classify(host, self.settings.policy, &thresholds, now_s);
     return json_pack(
-        "{s:s,s:f,s:f,s:f,s:f,s:f,s:f,s:s,s:i,s:s,s:b}", "name", member_name(number), "cpus",
+        "{s:s,s:f,s:f,s:f,s:f,s:f,s:f,s:s,s:i,s:s,s:b,s:s*}", "name", member_name(number), "cpus",
         rounded(report->power.cpus), "speed", rounded(report->power.speed / fastest), "load",
         rounded(power_load(report->power, report->own + report->outside[POLICY_CJD])), "forecast",
         rounded(power_load(report->power, report->own + report->outside[POLICY_CJD_HLP])), "lmin",
         rounded(thresholds.lmin), "lmax", rounded(thresholds.lmax), "state", host_state_names[state], "tasks",
-        report->tasks, "model", model_names[members[number].model], "migrates", report->kind.features != 0);
+        report->tasks, "model", model_names[members[number].model], "migrates", report->kind.features != 0,
+        "notice", members[number].notice);
 }
 
 void queries_status(struct channel *channel, json_t *message, struct reply *reply)

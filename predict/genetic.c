@@ -1,9 +1,15 @@
 #include "predict/genetic.h"
 
-enum { POPULATION = 20, TOURNAMENT = 3, MUTATIONS = 12 };
+#include "base/base.h"
 
-#define INPUT_SPREAD 0.6F
-#define OUTPUT_SPREAD 0.15F
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+enum { TOURNAMENT = 3, MUTATIONS = 12 };
+
+#define INPUT_SPREAD 0.8F
+#define OUTPUT_SPREAD 0.1F
 #define MUTATION_SPREAD 0.15F
 
 struct individual {
@@ -11,22 +17,31 @@ struct individual {
     float loss;
 };
 
+struct population {
+    struct individual *members;
+    size_t size;
+    const struct example *examples;
+    size_t example_count;
+    atomic_size_t next_to_judge;
+};
+
 static struct network random_network(struct random *random)
 {
-    struct network network;
-    for (int i = 0; i < NETWORK_WEIGHTS; i++)
-        network.weights[i] = random_between(random, -INPUT_SPREAD, INPUT_SPREAD);
-    for (int unit = 0; unit < NETWORK_HIDDEN; unit++)
+    struct network network = {0};
+    for (int unit = 0; unit < NETWORK_HIDDEN; unit++) {
+        for (int i = 0; i < NETWORK_INPUTS; i++)
+            network.input[i][unit] = random_between(random, -INPUT_SPREAD, INPUT_SPREAD);
+        network.hidden_bias[unit] = random_between(random, -INPUT_SPREAD, INPUT_SPREAD);
         network.output[unit] = random_between(random, -OUTPUT_SPREAD, OUTPUT_SPREAD);
-    network.output_bias = 0;
+    }
     return network;
 }
 
-static const struct network *select_parent(const struct individual *population, struct random *random)
+static const struct network *select_parent(const struct population *population, struct random *random)
 {
-    const struct individual *best = &population[random_below(random, POPULATION)];
+    const struct individual *best = &population->members[random_below(random, population->size)];
     for (int round = 1; round < TOURNAMENT; round++) {
-        const struct individual *rival = &population[random_below(random, POPULATION)];
+        const struct individual *rival = &population->members[random_below(random, population->size)];
         if (rival->loss < best->loss)
             best = rival;
     }
@@ -34,9 +49,10 @@ static const struct network *select_parent(const struct individual *population, 
 }
 
 /* A hidden unit's weights only make sense together, so they are inherited together. */
-static struct network breed(const struct network *mother, const struct network *father, struct random *random)
+static struct network breed(const struct population *parents, struct random *random)
 {
-    struct network child = *mother;
+    struct network child = *select_parent(parents, random);
+    const struct network *father = select_parent(parents, random);
     uint64_t from_father = random_bits(random);
     for (int unit = 0; unit < NETWORK_HIDDEN; unit++) {
         if (!(from_father >> unit & 1))
@@ -46,39 +62,64 @@ static struct network breed(const struct network *mother, const struct network *
         child.hidden_bias[unit] = father->hidden_bias[unit];
         child.output[unit] = father->output[unit];
     }
-    for (int i = 0; i < MUTATIONS; i++)
-        child.weights[random_below(random, NETWORK_WEIGHTS)] +=
-            random_between(random, -MUTATION_SPREAD, MUTATION_SPREAD);
+    for (int i = 0; i < MUTATIONS; i++) {
+        float *weight = network_weight(&child, random_below(random, NETWORK_FREE_WEIGHTS));
+        *weight += random_between(random, -MUTATION_SPREAD, MUTATION_SPREAD);
+    }
     return child;
 }
 
-static const struct individual *fittest(const struct individual *population)
+static void *judge_members(void *context)
 {
-    const struct individual *best = population;
-    for (int i = 1; i < POPULATION; i++)
-        if (population[i].loss < best->loss)
-            best = &population[i];
+    struct population *population = context;
+    for (size_t i = 0; (i = population->next_to_judge++) < population->size;)
+        population->members[i].loss =
+            network_loss(&population->members[i].network, population->examples, population->example_count);
+    return NULL;
+}
+
+/* Returns the fittest. */
+static const struct individual *judge(struct population *population, int thread_count)
+{
+    pthread_t *helpers = allocate((size_t)thread_count, sizeof *helpers);
+    int started = 0;
+    population->next_to_judge = 0;
+    while (started < thread_count - 1 &&
+           pthread_create(&helpers[started], NULL, judge_members, population) == 0)
+        started++;
+    judge_members(population);
+    while (started > 0)
+        pthread_join(helpers[--started], NULL);
+    free(helpers);
+    const struct individual *best = population->members;
+    for (size_t i = 1; i < population->size; i++)
+        if (population->members[i].loss < best->loss)
+            best = &population->members[i];
     return best;
 }
 
-struct network genetic_search(const struct example *examples, size_t count, int generations,
+struct network genetic_search(const struct example *examples, size_t count, const struct effort *effort,
                               struct random *random)
 {
-    struct individual populations[2][POPULATION];
-    for (int generation = 0; generation <= generations; generation++) {
-        struct individual *children = populations[generation % 2];
-        const struct individual *parents = populations[(generation + 1) % 2];
-        for (int i = 0; i < POPULATION; i++) {
-            if (generation == 0) {
-                children[i].network = random_network(random);
-            } else if (i == 0) {
-                children[i].network = fittest(parents)->network;
-            } else {
-                const struct network *mother = select_parent(parents, random);
-                children[i].network = breed(mother, select_parent(parents, random), random);
-            }
-            children[i].loss = network_loss(&children[i].network, examples, count);
-        }
+    size_t size = (size_t)effort->population;
+    struct population population = {
+        .members = allocate(size, sizeof(struct individual)), size, examples, count};
+    struct individual *children = allocate(size, sizeof *children);
+    for (size_t i = 0; i < size; i++)
+        population.members[i].network = random_network(random);
+    struct individual best = *judge(&population, effort->threads);
+    for (int generation = 1; generation <= effort->generations; generation++) {
+        children[0] = best;
+        for (size_t i = 1; i < size; i++)
+            children[i].network = breed(&population, random);
+        struct individual *parents = population.members;
+        population.members = children;
+        children = parents;
+        best = *judge(&population, effort->threads);
+        if (effort->progress)
+            effort->progress("genetic algorithm", (double)generation / effort->generations, best.loss);
     }
-    return fittest(populations[generations % 2])->network;
+    free(children);
+    free(population.members);
+    return best.network;
 }

@@ -162,7 +162,9 @@ test_a_host_with_other_cpu_features_is_refused() {
     grep -qw avx2 /proc/cpuinfo || skip "this CPU has no AVX2 to do without"
     printf '#!/bin/sh\nGLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX2 exec pvmd "$@"\n' >"$CLUSTER_DIR/bin/older-pvmd"
     chmod +x "$CLUSTER_DIR/bin/older-pvmd"
-    console 'delete node2 node3' "add \"node2 dx=$CLUSTER_DIR/bin/older-pvmd\""
+    console 'delete node2 node3'
+    echo "node2 dx=$CLUSTER_DIR/bin/older-pvmd" >hosts
+    eventually pvmlb start hosts
     start_task steps
     is_refused 'other CPU features'
     finish_task

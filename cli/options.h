@@ -1,0 +1,45 @@
+/* The options of all commands. Functions that return false have complained. */
+#ifndef PVMLB_CLI_OPTIONS_H
+#define PVMLB_CLI_OPTIONS_H
+
+#include <stdbool.h>
+
+/* Each is its letter in the table of commands. */
+enum option_name {
+    OPTION_COLUMN = 'C',
+    OPTION_CONFIG = 'c',
+    OPTION_COUNT = 'N',
+    OPTION_DATES = 'D',
+    OPTION_DECIMAL = 'd',
+    OPTION_HELP = 'h',
+    OPTION_HORIZON = 'H',
+    OPTION_JSON = 'j',
+    OPTION_LOAD = 'l',
+    OPTION_MODEL = 'm',
+    OPTION_NO_HEADER = 'n',
+    OPTION_OUTPUT = 'o',
+    OPTION_PERIOD = 'P',
+    OPTION_PLOT = 'g',
+    OPTION_POLICY = 'p',
+    OPTION_SEED = 's',
+    OPTION_THREADS = 't',
+    OPTION_VERSION = 'V',
+    OPTION_LIMIT = 128,
+};
+
+struct options {
+    const char *given[OPTION_LIMIT]; /* the argument, "" for a switch, or NULL */
+    int count;                       /* of the arguments that are left */
+    char **arguments;
+};
+
+/* Adds to OPTIONS. --config, --help and --version are always accepted. */
+bool options_read(int argc, char **argv, const char *accepted, bool stops_at_argument,
+                  struct options *options);
+
+const char *option_text(enum option_name option);
+/* Leaves *NUMBER alone if the option was not given. */
+bool option_number(const struct options *options, enum option_name option, double least, double most,
+                   bool whole, double *number);
+
+#endif

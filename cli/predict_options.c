@@ -1,0 +1,89 @@
+#include "cli/predict_options.h"
+
+#include "config/file.h"
+#include "predict/store.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool read_choice(const struct options *options, enum option_name option, const char *const *choices,
+                        int *choice)
+{
+    if (!options->given[option])
+        return true;
+    *choice = choice_find(choices, options->given[option]);
+    if (*choice >= 0)
+        return true;
+    char *list = choice_list(choices);
+    complain(0, "--%s must be %s", option_text(option), list);
+    free(list);
+    return false;
+}
+
+int predict_options_read(const struct options *options, struct predict_options *read)
+{
+    static const char *const marks[] = {".", ",", NULL};
+    static const char *const date_orders[] = {"dmy", "mdy", NULL};
+    struct error error;
+    *read = (struct predict_options){.settings = settings_default(),
+                                     .hints.column = options->given[OPTION_COLUMN]};
+    /* Only a file that is asked for, so that the same command gives the same result for everyone. */
+    if ((options->given[OPTION_CONFIG] &&
+         !config_load(options->given[OPTION_CONFIG], &read->settings, &error)) ||
+        (options->given[OPTION_LOAD] && !store_read(options->given[OPTION_LOAD], &read->knowledge, &error)))
+        return complain(1, "%s", error.text);
+    double horizon = 1;
+    double seed = 1;
+    int mark = -1;
+    int order = -1;
+    if (!read_choice(options, OPTION_MODEL, model_names, &read->settings.model) ||
+        !read_choice(options, OPTION_DECIMAL, marks, &mark) ||
+        !read_choice(options, OPTION_DATES, date_orders, &order) ||
+        !option_number(options, OPTION_HORIZON, 1, LONGEST_HORIZON, true, &horizon) ||
+        !option_number(options, OPTION_SEED, 0, UINT32_MAX, true, &seed))
+        return EXIT_USAGE;
+    read->hints.spelling.decimal_mark = *(mark >= 0 ? marks[mark] : "");
+    read->hints.spelling.date_order = *(order >= 0 ? date_orders[order] : "");
+    read->forecaster = (struct forecaster_settings){read->settings.model, (int)horizon,
+                                                    read->settings.refit_error, (uint64_t)seed};
+    return 0;
+}
+
+struct forecaster *predict_options_forecaster(const struct predict_options *options)
+{
+    struct forecaster *forecaster = forecaster_create(options->forecaster);
+    forecaster_set_knowledge(forecaster, &options->knowledge);
+    return forecaster;
+}
+
+bool series_load(const char *path, struct trace_hints hints, struct series *series)
+{
+    struct error error;
+    struct trace_row row;
+    struct trace *trace = trace_open(path, hints, &error);
+    enum trace_status status = trace ? TRACE_ROW : TRACE_FAILED;
+    size_t room = 4096;
+    size_t count = 0;
+    float *storage = allocate(PAST_SAMPLES + room, sizeof *storage);
+    while (status == TRACE_ROW && (status = trace_next(trace, &row, &error)) == TRACE_ROW) {
+        if (count == MOST_LOADED_ROWS) {
+            error_set(&error, "%s: more rows than the limit of %d; `pvmlb predict replay` has none", path,
+                      MOST_LOADED_ROWS);
+            status = TRACE_FAILED;
+        } else if (!isnan(row.value)) {
+            if (count == room)
+                storage = must(reallocarray(storage, PAST_SAMPLES + (room *= 2), sizeof *storage));
+            storage[PAST_SAMPLES + count++] = (float)row.value;
+        }
+    }
+    trace_close(trace);
+    if (status == TRACE_FAILED) {
+        free(storage);
+        return complain(false, "%s", error.text);
+    }
+    for (size_t i = 0; i < PAST_SAMPLES; i++)
+        storage[i] = storage[PAST_SAMPLES];
+    *series = (struct series){storage, {storage + PAST_SAMPLES, count}};
+    return true;
+}
