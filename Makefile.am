@@ -29,9 +29,9 @@ library_sources = \
 	policy/dispatcher.c policy/hosts.c policy/node.c policy/place.c policy/policy.c policy/thresholds.c \
 	policy/worth.c \
 	predict/evaluator.c predict/forecaster.c predict/gabp.c predict/genetic.c predict/linear.c \
-	predict/model.c predict/network.c predict/simple.c predict/store.c \
+	predict/median.c predict/model.c predict/network.c predict/simple.c predict/store.c \
 	sense/cgroup.c sense/host.c sense/process.c sense/procfs.c sense/runqueue.c \
-	trace/cell.c trace/layout.c trace/lines.c trace/trace.c \
+	trace/cell.c trace/layout.c trace/lines.c trace/series.c trace/trace.c \
 	wire/channel.c wire/cipher.c wire/control.c wire/enlist.c wire/rundir.c wire/task_page.c
 libpvmlb_a_SOURCES = $(library_sources)
 product_libraries = $(DEPS_LIBS) -lpvm3 -lcsv -lm

@@ -62,8 +62,11 @@ static json_t *describe(const struct evaluation *evaluation)
 static json_t *evaluate_file(const char *path, const struct predict_options *read, const char *plot_path)
 {
     struct series series;
-    if (!series_load(path, read->hints, &series))
+    struct error error;
+    if (!series_load(path, read->hints, &series, &error)) {
+        complain(1, "%s", error.text);
         return NULL;
+    }
     struct history history = series.history;
     float *forecasts = allocate(history.count, sizeof *forecasts);
     struct evaluation evaluation = evaluate(read, read->settings.model, history, forecasts);
@@ -74,7 +77,6 @@ static json_t *evaluate_file(const char *path, const struct predict_options *rea
                         evaluation.count,
                         history.samples + history.count - evaluation.count,
                         forecasts};
-    struct error error;
     json_t *result = NULL;
     if (evaluation.count == 0)
         complain(1, "%s: too few rows to score a forecast %d ahead", path, read->forecaster.horizon);

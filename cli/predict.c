@@ -122,9 +122,13 @@ int command_train(const struct options *options)
         return EXIT_USAGE;
     char *path =
         options->given[OPTION_OUTPUT] ? must(strdup(options->given[OPTION_OUTPUT])) : store_default_path();
-    status = may_replace(path) && series_load(options->arguments[0], read.hints, &series)
-                 ? train(&read, series.history, (int)threads, path)
-                 : 1;
+    struct error error;
+    if (!may_replace(path))
+        status = 1;
+    else if (!series_load(options->arguments[0], read.hints, &series, &error))
+        status = complain(1, "%s", error.text);
+    else
+        status = train(&read, series.history, (int)threads, path);
     free(series.storage);
     free(path);
     return status;

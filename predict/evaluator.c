@@ -1,8 +1,9 @@
 #include "predict/evaluator.h"
 
-#include "predict/simple.h"
+#include "predict/median.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 #define RECENT_SAMPLES 50.0F
 #define LASTING_SAMPLES 200.0F
@@ -19,6 +20,8 @@
 void evaluator_score(struct evaluator *evaluator, const float forecasts[FORECASTS], float sample)
 {
     float regret = fabsf(forecasts[MODEL_AUTO] - sample) - fabsf(forecasts[FORECAST_BLEND] - sample);
+    bool missed = fabsf(forecasts[FORECAST_BLEND] - sample) > evaluator->lasting[MODEL_AUTO];
+    evaluator->misses = missed ? MIN(evaluator->misses + 1, 2) : 0;
     evaluator->doubt *= 1 - 1 / DOUBT_SAMPLES;
     if (regret != 0)
         evaluator->doubt = regret > 0 ? fminf(evaluator->doubt + DOUBT_RISE, MOST_DOUBT)
@@ -61,7 +64,8 @@ void evaluator_blend(const struct evaluator *evaluator, float forecasts[FORECAST
         float weights[MODEL_AUTO];
         for (enum model model = 0; model < MODEL_AUTO; model++) {
             values[model] = forecasts[model];
-            weights[model] = expf(SHARPNESS * (1 - score(evaluator, model) / least));
+            weights[model] = (float)(1 + model_library[model]->extra_votes) *
+                             expf(SHARPNESS * (1 - score(evaluator, model) / least));
         }
         /* The median rather than the mean, because it is absolute error that counts. */
         blend = weighted_median(values, weights, MODEL_AUTO);
@@ -71,6 +75,7 @@ void evaluator_blend(const struct evaluator *evaluator, float forecasts[FORECAST
     float lowest = fminf(fminf(now[0], now[-1]), now[-2]);
     float highest = fmaxf(fmaxf(now[0], now[-1]), now[-2]);
     forecasts[FORECAST_BLEND] = blend;
-    forecasts[MODEL_AUTO] =
-        lowest > blend + margin || highest < blend - margin ? window_median(now, 3) : blend;
+    /* A blend that has been right is foreseeing a turn, not lagging behind. */
+    bool stepped = evaluator->misses == 2 && (lowest > blend + margin || highest < blend - margin);
+    forecasts[MODEL_AUTO] = stepped ? window_median(now, 3) : blend;
 }

@@ -12,6 +12,7 @@ struct evaluator {
     /* Mean absolute errors that fade, of each model and of the blend. */
     float recent[MODEL_AUTO + 1];
     float lasting[MODEL_AUTO + 1];
+    int misses;    /* in a row, up to two, by the blend and of more than a typical error */
     float doubt;   /* of steps, in typical errors; it grows with each that turns out to be a burst */
     float samples; /* that they rest on, until that no longer matters */
 };

@@ -134,4 +134,4 @@ static void fit(const struct model_class *class, struct parameters *parameters, 
     free(examples);
 }
 
-const struct model_class gabp_model = {.next = next_sample, .adapt = adapt, .fit = fit};
+const struct model_class gabp_model = {.next = next_sample, .adapt = adapt, .fit = fit, .extra_votes = 1};

@@ -70,18 +70,28 @@ static float next_linear(const struct model_class *model, const struct parameter
     return combine(orders, weights, now, latest) + (orders.differences ? *now : 0);
 }
 
-/* Normal equations, with the right-hand side as a last column. */
+/* The upper half of the normal equations, with the right-hand side as a last column. */
 struct system {
     int size;
     double rows[MOST_TERMS][MOST_TERMS + 1];
 };
 
+static void add_observation(struct system *system, const double terms[MOST_TERMS + 1], double weight)
+{
+    for (int i = 0; i < system->size; i++)
+        for (int j = i; j <= system->size; j++)
+            system->rows[i][j] += weight * terms[i] * terms[j];
+}
+
 /* The matrix is positive definite, with a little help for terms that never vary, so no pivot is sought. */
 static void solve(struct system *system, float *solution)
 {
     int size = system->size;
-    for (int i = 0; i < size; i++)
+    for (int i = 0; i < size; i++) {
         system->rows[i][i] = system->rows[i][i] * (1 + 1e-7) + 1e-12;
+        for (int j = 0; j < i; j++)
+            system->rows[i][j] = system->rows[j][i];
+    }
     for (int i = 0; i < size; i++) {
         for (int row = 0; row < size; row++) {
             double factor = row == i ? 0 : system->rows[row][i] / system->rows[i][i];
@@ -97,6 +107,10 @@ static void solve(struct system *system, float *solution)
 static void regress(struct orders orders, struct history history, const float *errors, int reweightings,
                     float *weights)
 {
+    /* Measured from their mean, or a high level would drown the differences between the terms. */
+    double mean = 0;
+    for (size_t t = 0; t < history.count; t++)
+        mean += series_at(orders, history.samples + t) / (double)history.count;
     double typical_miss = 0;
     for (int round = 0; round <= reweightings; round++) {
         struct system system = {0};
@@ -104,19 +118,22 @@ static void regress(struct orders orders, struct history history, const float *e
         for (size_t t = (size_t)orders.values + 1; t < history.count; t++) {
             double terms[MOST_TERMS + 1];
             system.size = list_terms(orders, history.samples + t - 1, errors + t - 1, terms);
-            double miss = terms[system.size] = series_at(orders, history.samples + t);
-            for (int i = 0; i < system.size && round > 0; i++)
-                miss -= weights[i] * terms[i];
+            double miss = terms[system.size] = series_at(orders, history.samples + t) - mean;
+            for (int i = 0; i < system.size; i++) {
+                terms[i] -= i >= 1 && i <= orders.values ? mean : 0;
+                miss -= round > 0 ? weights[i] * terms[i] : 0;
+            }
             total_miss += fabs(miss);
             double weight = round == 0 ? 1 : 1 / (fabs(miss) + 0.02 * typical_miss + 1e-12);
-            for (int i = 0; i < system.size; i++)
-                for (int j = 0; j <= system.size; j++)
-                    system.rows[i][j] += weight * terms[i] * terms[j];
+            add_observation(&system, terms, weight);
         }
-        typical_miss =
-            round > 0 ? total_miss / (double)history.count : 0.1 * total_miss / (double)history.count;
+        typical_miss = total_miss / (double)history.count;
         solve(&system, weights);
     }
+    double constant = weights[0] + mean;
+    for (int i = 1; i <= orders.values; i++)
+        constant -= weights[i] * mean;
+    weights[0] = (float)constant;
 }
 
 /* Rebuilding past errors must converge, which it does if their weights sum to less than 1 in size. */

@@ -75,8 +75,9 @@ struct model_class {
     /* Optional: learns from a whole history, which is not constant. */
     void (*fit)(const struct model_class *model, struct parameters *parameters, struct history history,
                 const struct effort *effort, struct random *random);
-    bool is_level; /* it forecasts the same for every horizon */
-    int order[3];  /* whatever sets it apart from others with the same functions */
+    bool is_level;   /* it forecasts the same for every horizon */
+    int extra_votes; /* in the blend, for a model of a kind that has no other in the library */
+    int order[3];    /* whatever sets it apart from others with the same functions */
 };
 
 extern const struct model_class *const model_library[MODEL_AUTO];

@@ -18,7 +18,7 @@ enum { LANES = 8, VECTORS = NETWORK_ROW / LANES };
 typedef float vector __attribute__((vector_size(LANES * sizeof(float)), aligned(sizeof(float)), may_alias));
 typedef int32_t mask __attribute__((vector_size(sizeof(vector))));
 
-#define EACH_VECTOR(v) _Pragma("GCC unroll 3") for (int v = 0; v < VECTORS; v++)
+#define EACH_VECTOR_V _Pragma("GCC unroll 3") for (int v = 0; v < VECTORS; v++)
 #define ROW(floats) ((vector *)(floats))
 
 float *network_weight(struct network *network, size_t index)
@@ -41,7 +41,7 @@ INLINED void squash(vector *sums)
 INLINED float forward(const struct network *network, const float *inputs, vector hidden[VECTORS])
 {
     vector total = {0};
-    EACH_VECTOR(v)
+    EACH_VECTOR_V
     {
         vector even = ROW(network->hidden_bias)[v];
         vector odd = {0};
@@ -85,7 +85,7 @@ VECTORISED void network_add_gradient(const struct network *network, const struct
     slope = slope < 1 ? slope : 1;
     slope = (slope > -1 ? slope : -1) * copy.weight * scale;
     sum->output_bias += slope;
-    EACH_VECTOR(v)
+    EACH_VECTOR_V
     {
         vector blame = slope * ROW(network->output)[v] * (1 - hidden[v] * hidden[v]);
         ROW(sum->output)[v] += slope * hidden[v];

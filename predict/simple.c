@@ -3,37 +3,9 @@
 #include "base/base.h"
 
 #include <math.h>
-#include <string.h>
 #include <sys/param.h>
 
 enum { JUDGED_SAMPLES = 256 };
-
-float window_median(const float *now, int width)
-{
-    float values[WIDEST_WINDOW];
-    memcpy(values, now - width + 1, (size_t)width * sizeof *values);
-    /* Hoare's selection. */
-    int middle = width / 2;
-    for (int low = 0, high = width - 1; low < high;) {
-        float pivot = values[middle];
-        int left = low;
-        int right = high;
-        while (left <= right) {
-            while (values[left] < pivot)
-                left++;
-            while (pivot < values[right])
-                right--;
-            if (left <= right) {
-                float swapped = values[left];
-                values[left++] = values[right];
-                values[right--] = swapped;
-            }
-        }
-        low = right < middle ? left : low;
-        high = middle < left ? right : high;
-    }
-    return values[middle];
-}
 
 static int width_of(const struct model_class *model, const struct parameters *parameters)
 {
@@ -45,50 +17,6 @@ static float next_median(const struct model_class *model, const struct parameter
                          const float *now)
 {
     return window_median(now, width_of(model, parameters) | 1);
-}
-
-static void swap(float *values, int a, int b)
-{
-    float held = values[a];
-    values[a] = values[b];
-    values[b] = held;
-}
-
-float weighted_median(float *values, float *weights, int count)
-{
-    float wanted = 0;
-    for (int i = 0; i < count; i++)
-        wanted += weights[i] / 2;
-    for (;;) {
-        /* Into those below the pivot, those equal to it, and from ABOVE on the rest. */
-        float pivot = values[count / 2];
-        float lower = 0;
-        float equal = 0;
-        int below = 0;
-        int above = count;
-        for (int i = 0; i < above;) {
-            if (values[i] == pivot) {
-                equal += weights[i++];
-                continue;
-            }
-            bool is_lower = values[i] < pivot;
-            int to = is_lower ? below++ : --above;
-            lower += is_lower ? weights[i] : 0;
-            swap(values, i, to);
-            swap(weights, i, to);
-            i += is_lower;
-        }
-        if (lower > wanted && below > 0) {
-            count = below;
-        } else if (lower + equal >= wanted || above == count) {
-            return pivot;
-        } else {
-            wanted -= lower + equal;
-            values += above;
-            weights += above;
-            count -= above;
-        }
-    }
 }
 
 /* Part of the last sample carries over, by the inertia. The rest is the median of what was added to that
@@ -242,6 +170,6 @@ const struct model_class smooth_model = {
 const struct model_class seasonal_model = {.next = next_seasonal, .fit = fit_season};
 const struct model_class fading_median_model = {
     .next = next_fading_median, .fit = fit_width, .is_level = true, .order = {15, 5, 47}};
-const struct model_class analog_model = {.next = next_analog};
+const struct model_class analog_model = {.next = next_analog, .extra_votes = 2};
 const struct model_class reverting_model = {
     .next = next_fading_median, .fit = fit_inertia, .order = {15, 11, 47}};

@@ -2,18 +2,13 @@
 #ifndef PVMLB_PREDICT_SIMPLE_H
 #define PVMLB_PREDICT_SIMPLE_H
 
+#include "predict/median.h"
 #include "predict/model.h"
 
-enum { WIDEST_WINDOW = 127, LONGEST_SEASON = 300 };
+enum { LONGEST_SEASON = 300 };
 
 extern const struct model_class last_model, median_3_model, median_9_model, median_model, fading_median_model,
     reverting_model, mean_model, smooth_model, seasonal_model, analog_model;
-
-/* Of the last WIDTH samples, an odd number up to WIDEST_WINDOW. */
-float window_median(const float *now, int width);
-
-/* Reorders both arrays. */
-float weighted_median(float *values, float *weights, int count);
 
 /* The lag at which the history best repeats itself. */
 int best_season(struct history history);

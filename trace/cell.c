@@ -65,7 +65,9 @@ static char shown_mark(const char *text)
         return 0;
     if (!groups_thousands(text, *first))
         return *first;
-    return strpbrk(first + 1, ".,") ? other_mark(*first) : '\0';
+    if (!strpbrk(first + 1, ".,"))
+        return 0;
+    return other_mark(*first);
 }
 
 static bool convert(const char *text, char decimal_mark, double *value)

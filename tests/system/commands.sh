@@ -85,7 +85,8 @@ test_a_planted_folder_is_refused() {
 }
 
 test_usage() {
-    for command in run start stop status ps migrate why pin unpin demo; do
+    for command in run start stop status ps migrate why pin unpin demo 'predict '{record,train,replay,eval}; do
+        # shellcheck disable=SC2086
         matches "$(pvmlb $command --help)" "^Usage: pvmlb $command"
         matches "$(pvmlb --help)" "  $command "
         grep -q "^\.SS $command\$" "$STAGE/man/pvmlb.1"

@@ -62,14 +62,19 @@ test_settings_reach_every_host() {
     eventually status_is '.policy == "cjd-hlp" and all(.hosts[]; .model == "last")'
 }
 
-test_the_network_learns_periodic_load() {
+test_periodic_load_is_learnt_and_kept_across_restarts() {
     needs_quotas
     echo 'sampling = { period = 0.04; };' >fast.conf
     pvmlb start -c fast.conf
-    # Busy for three samples in six: no simple model can foresee the changes.
+    # Busy for three samples in six: no median or mean can foresee the changes.
     # shellcheck disable=SC2016
     on node3 bash -c 'while :; do ((${EPOCHREALTIME/./} / 120000 % 2)) || read -rt 0.01 -u 9; done 9<> <(:)' </dev/null >/dev/null 2>&1 &
-    eventually status_is '.hosts[2].model == "ga-bp"'
+    eventually status_is '.hosts[2].model | IN("ga-bp", "analog", "seasonal", "ar")'
+    eventually on node3 test -e .local/state/pvmlb/model-node3.json
+    pvmlb stop
+    [[ $(on node3 cat .local/state/pvmlb/model-node3.json | jq '.models["ga-bp"] | length') -gt 217 ]]
+    pvmlb start
+    matches "$(on node3 cat "$RUNDIR/log")" 'loaded the models'
 }
 
 test_new_hosts_are_picked_up() {

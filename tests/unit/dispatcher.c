@@ -3,14 +3,14 @@
 
 #include "policy/dispatcher.h"
 #include "policy/node.h"
-#include "predict/random.h"
+#include "predict/forecaster.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 enum { MOST_HOSTS = 8, MOST_TASKS = 40 };
 
-struct model {
+struct world {
     struct hosts *hosts;
     struct dispatcher *dispatcher;
     double now_s;
@@ -30,88 +30,88 @@ struct model {
 
 static void ask(void *context, int host, int round, const double lmax[BALANCING_POLICIES])
 {
-    struct model *model = context;
-    model->asked_in_round[host] = round;
-    node_begin_offer(&model->nodes[host], lmax, model->hosts->period_s, &model->offers[host]);
-    for (int i = 0; i < model->task_count; i++)
-        if (model->places[i] == host)
-            offer_add(&model->offers[host], &model->tasks[i]);
+    struct world *world = context;
+    world->asked_in_round[host] = round;
+    node_begin_offer(&world->nodes[host], lmax, world->hosts->period_s, &world->offers[host]);
+    for (int i = 0; i < world->task_count; i++)
+        if (world->places[i] == host)
+            offer_add(&world->offers[host], &world->tasks[i]);
 }
 
 static void order(void *context, const struct move *move)
 {
-    struct model *model = context;
+    struct world *world = context;
     int task = move->tid & 0xff;
-    assert_int_equal(model->places[task], move->from);
-    assert_int_equal(model->ordered_to[task], 0);
+    assert_int_equal(world->places[task], move->from);
+    assert_int_equal(world->ordered_to[task], 0);
     assert_true(move->to != move->from && move->worth.benefit_s > move->worth.cost_s);
-    model->ordered_to[task] = move->to;
-    if (model->orders++ == 0)
-        model->first_ordered = task;
+    world->ordered_to[task] = move->to;
+    if (world->orders++ == 0)
+        world->first_ordered = task;
 }
 
-static struct model *make_model(int host_count)
+static struct world *make_world(int host_count)
 {
-    struct model *model = allocate(1, sizeof *model);
-    model->hosts = make_hosts();
-    model->dispatcher = dispatcher_create(model->hosts, (struct dispatcher_actions){ask, order, model});
-    model->host_count = host_count;
+    struct world *world = allocate(1, sizeof *world);
+    world->hosts = make_hosts();
+    world->dispatcher = dispatcher_create(world->hosts, (struct dispatcher_actions){ask, order, world});
+    world->host_count = host_count;
     for (int host = 1; host <= host_count; host++)
-        model->nodes[host].report = make_report(1, 1, 0);
-    return model;
+        world->nodes[host].report = make_report(1, 1, 0);
+    return world;
 }
 
-static void free_model(struct model *model)
+static void free_world(struct world *world)
 {
-    dispatcher_destroy(model->dispatcher);
-    free(model->hosts);
-    free(model);
+    dispatcher_destroy(world->dispatcher);
+    free(world->hosts);
+    free(world);
 }
 
-static struct candidate *add_task(struct model *model, int host, double image_bytes)
+static struct candidate *add_task(struct world *world, int host, double image_bytes)
 {
-    int i = model->task_count++;
-    model->tasks[i] = (struct candidate){host << 18 | i, POLICY_CJD_HLP, .demand = 1, .cpu_s = 10,
+    int i = world->task_count++;
+    world->tasks[i] = (struct candidate){host << 18 | i, POLICY_CJD_HLP, .demand = 1, .cpu_s = 10,
                                          .image_bytes = image_bytes};
-    model->places[i] = host;
-    return &model->tasks[i];
+    world->places[i] = host;
+    return &world->tasks[i];
 }
 
-static void set_outside(struct model *model, int host, double load)
+static void set_outside(struct world *world, int host, double load)
 {
-    model->nodes[host].report.outside[POLICY_CJD_HLP] = load;
+    world->nodes[host].report.outside[POLICY_CJD_HLP] = load;
 }
 
-static void sample_and_report(struct model *model, int host)
+static void sample_and_report(struct world *world, int host)
 {
-    struct node *node = &model->nodes[host];
+    struct node *node = &world->nodes[host];
     node->report.tasks = 0;
-    for (int i = 0; i < model->task_count; i++)
-        node->report.tasks += model->places[i] == host;
+    for (int i = 0; i < world->task_count; i++)
+        node->report.tasks += world->places[i] == host;
     node->report.own = node->report.movable[POLICY_CJD_HLP] = node->report.tasks;
     node_note_sample(node);
-    if (node_should_report(node, model->now_s))
-        hosts_report(model->hosts, host, &node->report, model->now_s);
+    if (node_should_report(node, world->now_s))
+        hosts_report(world->hosts, host, &node->report, world->now_s);
 }
 
-static void run_periods(struct model *model, int periods)
+static void run_periods(struct world *world, int periods)
 {
     while (periods-- > 0) {
-        model->now_s += model->hosts->period_s;
-        for (int host = 1; host <= model->host_count; host++)
-            sample_and_report(model, host);
-        dispatcher_review(model->dispatcher, model->now_s);
-        for (int host = 1; host <= model->host_count; host++)
-            if (model->asked_in_round[host] && !model->mute[host])
-                dispatcher_offer(model->dispatcher, host, model->asked_in_round[host], &model->offers[host],
-                                 model->now_s);
-        for (int i = 0; i < model->task_count; i++) {
-            bool fails = model->ordered_to[i] == model->broken_target;
-            if (model->ordered_to[i])
-                dispatcher_move_ended(model->dispatcher, model->tasks[i].tid,
-                                      fails ? MOVE_TARGET_FAILED : MOVE_ARRIVED, 0, 0, model->now_s);
-            model->places[i] = model->ordered_to[i] && !fails ? model->ordered_to[i] : model->places[i];
-            model->ordered_to[i] = 0;
+        world->now_s += world->hosts->period_s;
+        for (int host = 1; host <= world->host_count; host++)
+            sample_and_report(world, host);
+        dispatcher_review(world->dispatcher, world->now_s);
+        for (int host = 1; host <= world->host_count; host++)
+            if (world->asked_in_round[host] && !world->mute[host])
+                dispatcher_offer(world->dispatcher, host, world->asked_in_round[host], &world->offers[host],
+                                 world->now_s);
+        for (int i = 0; i < world->task_count; i++) {
+            bool fails = world->ordered_to[i] == world->broken_target;
+            if (world->ordered_to[i])
+                dispatcher_move_ended(world->dispatcher, world->tasks[i].tid,
+                                      fails ? MOVE_TARGET_FAILED : MOVE_ARRIVED, 0, 0, world->now_s);
+            world->places[i] = world->ordered_to[i] && !fails ? world->ordered_to[i] : world->places[i];
+            world->ordered_to[i] = 0;
         }
     }
 }
@@ -136,114 +136,141 @@ TEST(thresholds_follow_the_cluster_unless_fixed)
 
 TEST(senders_are_ranked_by_benefit_less_cost)
 {
-    struct model *model = make_model(4);
-    add_task(model, 1, 1e6);
-    add_task(model, 2, 2e9);
-    add_task(model, 3, 1e6);
-    set_outside(model, 1, 1);
-    set_outside(model, 2, 3);
-    set_outside(model, 3, 2);
-    run_periods(model, 1);
-    assert_int_equal(model->first_ordered, 2);
-    assert_int_equal(model->places[2], 4);
-    free_model(model);
+    struct world *world = make_world(4);
+    add_task(world, 1, 1e6);
+    add_task(world, 2, 2e9);
+    add_task(world, 3, 1e6);
+    set_outside(world, 1, 1);
+    set_outside(world, 2, 3);
+    set_outside(world, 3, 2);
+    run_periods(world, 1);
+    assert_int_equal(world->first_ordered, 2);
+    assert_int_equal(world->places[2], 4);
+    free_world(world);
 }
 
 TEST(a_move_that_would_only_mirror_the_imbalance_is_refused)
 {
-    struct model *model = make_model(2);
-    model->hosts->rule = (struct threshold_rule){1.5, 1.8, false};
+    struct world *world = make_world(2);
+    world->hosts->rule = (struct threshold_rule){1.5, 1.8, false};
     for (int i = 0; i < 3; i++)
-        add_task(model, 1 + i % 2, 1e6);
-    run_periods(model, 20);
-    assert_int_equal(model->orders, 0);
-    free_model(model);
+        add_task(world, 1 + i % 2, 1e6);
+    run_periods(world, 20);
+    assert_int_equal(world->orders, 0);
+    free_world(world);
 }
 
 TEST(young_huge_or_chatty_tasks_stay)
 {
-    struct model *model = make_model(2);
-    set_outside(model, 1, 1);
-    add_task(model, 1, 1e6)->cpu_s = 0.001;
-    add_task(model, 1, 9e9);
-    add_task(model, 1, 1e6)->calls_per_cpu_s = 1e5;
-    run_periods(model, 20);
-    assert_int_equal(model->orders, 0);
-    free_model(model);
+    struct world *world = make_world(2);
+    set_outside(world, 1, 1);
+    add_task(world, 1, 1e6)->cpu_s = 0.001;
+    add_task(world, 1, 9e9);
+    add_task(world, 1, 1e6)->calls_per_cpu_s = 1e5;
+    run_periods(world, 20);
+    assert_int_equal(world->orders, 0);
+    free_world(world);
 }
 
 TEST(a_burst_moves_no_large_task_but_lasting_load_does)
 {
-    struct model *model = make_model(2);
-    add_task(model, 1, 3e8);
-    run_periods(model, 20);
-    set_outside(model, 1, 2);
-    run_periods(model, 2);
-    set_outside(model, 1, 0);
-    run_periods(model, 5);
-    assert_int_equal(model->orders, 0);
-    set_outside(model, 1, 2);
-    run_periods(model, 8);
-    assert_int_equal(model->orders, 1);
-    free_model(model);
+    struct world *world = make_world(2);
+    add_task(world, 1, 3e8);
+    run_periods(world, 20);
+    set_outside(world, 1, 2);
+    run_periods(world, 2);
+    set_outside(world, 1, 0);
+    run_periods(world, 5);
+    assert_int_equal(world->orders, 0);
+    set_outside(world, 1, 2);
+    run_periods(world, 8);
+    assert_int_equal(world->orders, 1);
+    free_world(world);
+}
+
+static void run_with_forecast(struct world *world, struct forecaster *forecaster, double load, int periods)
+{
+    while (periods-- > 0) {
+        forecaster_observe(forecaster, load);
+        forecaster_train_if_due(forecaster);
+        set_outside(world, 1, forecaster_forecast(forecaster, MODEL_AUTO));
+        run_periods(world, 1);
+    }
+}
+
+TEST(the_same_holds_on_real_forecasts)
+{
+    struct random random = {1};
+    struct world *world = make_world(2);
+    struct forecaster *forecaster = forecaster_create((struct forecaster_settings){MODEL_AUTO, 1, 1, 1});
+    add_task(world, 1, 3e8);
+    for (int burst = 0; burst < 30; burst++) {
+        run_with_forecast(world, forecaster, 0, 5 + (int)random_below(&random, 20));
+        run_with_forecast(world, forecaster, 3, 1 + burst % 2);
+    }
+    assert_int_equal(world->orders, 0);
+    run_with_forecast(world, forecaster, 3, 8);
+    assert_int_equal(world->orders, 1);
+    forecaster_destroy(forecaster);
+    free_world(world);
 }
 
 TEST(a_sender_that_does_not_answer_holds_up_nobody)
 {
-    struct model *model = make_model(3);
+    struct world *world = make_world(3);
     for (int host = 1; host <= 2; host++) {
-        add_task(model, host, 1e6);
-        set_outside(model, host, 3);
+        add_task(world, host, 1e6);
+        set_outside(world, host, 3);
     }
-    model->mute[1] = true;
-    run_periods(model, 2);
-    assert_int_equal(model->places[0], 1);
-    assert_int_equal(model->places[1], 3);
-    free_model(model);
+    world->mute[1] = true;
+    run_periods(world, 2);
+    assert_int_equal(world->places[0], 1);
+    assert_int_equal(world->places[1], 3);
+    free_world(world);
 }
 
 TEST(unfit_or_failing_receivers_are_passed_over)
 {
-    struct model *model = make_model(5);
-    add_task(model, 1, 1e8);
-    set_outside(model, 1, 8);
-    model->nodes[2].report.kind.vdso++;
-    model->nodes[3].report.free_bytes = 1e6;
-    model->broken_target = 4;
-    set_outside(model, 3, 1);
-    set_outside(model, 5, 1);
-    run_periods(model, 20);
-    assert_int_equal(model->orders, 2);
-    assert_int_equal(model->places[0], 5);
-    free_model(model);
+    struct world *world = make_world(5);
+    add_task(world, 1, 1e8);
+    set_outside(world, 1, 8);
+    world->nodes[2].report.kind.vdso++;
+    world->nodes[3].report.free_bytes = 1e6;
+    world->broken_target = 4;
+    set_outside(world, 3, 1);
+    set_outside(world, 5, 1);
+    run_periods(world, 20);
+    assert_int_equal(world->orders, 2);
+    assert_int_equal(world->places[0], 5);
+    free_world(world);
 }
 
 TEST(under_steady_load_moves_end_in_balance)
 {
     for (uint64_t seed = 0; seed < 60; seed++) {
         struct random random = {seed};
-        struct model *model = make_model(2 + (int)random_below(&random, MOST_HOSTS - 1));
-        for (int host = 1; host <= model->host_count; host++) {
+        struct world *world = make_world(2 + (int)random_below(&random, MOST_HOSTS - 1));
+        for (int host = 1; host <= world->host_count; host++) {
             double cpus = random_below(&random, 2) ? random_between(&random, 0.2F, 1)
                                                    : (double)(1 + random_below(&random, 8));
             double speed = random_between(&random, 0.4F, 2);
-            model->nodes[host].report = make_report(cpus, speed, (double)random_below(&random, 4));
+            world->nodes[host].report = make_report(cpus, speed, (double)random_below(&random, 4));
         }
         for (size_t tasks = 1 + random_below(&random, MOST_TASKS); tasks > 0; tasks--)
-            add_task(model, 1 + (int)random_below(&random, 2), 1e6);
-        run_periods(model, 40);
-        int orders = model->orders;
-        run_periods(model, 40);
-        assert_int_equal(model->orders, orders);
-        assert_true(orders <= 2 * model->task_count);
+            add_task(world, 1 + (int)random_below(&random, 2), 1e6);
+        run_periods(world, 40);
+        int orders = world->orders;
+        run_periods(world, 40);
+        assert_int_equal(world->orders, orders);
+        assert_true(orders <= 2 * world->task_count);
         double best =
-            hosts_best_rate(model->hosts, model->nodes[1].report.kind, POLICY_CJD_HLP, model->now_s);
-        for (int i = 0; i < model->task_count; i++) {
-            const struct report *report = &model->nodes[model->places[i]].report;
+            hosts_best_rate(world->hosts, world->nodes[1].report.kind, POLICY_CJD_HLP, world->now_s);
+        for (int i = 0; i < world->task_count; i++) {
+            const struct report *report = &world->nodes[world->places[i]].report;
             assert_true(power_rate(report->power, report->own + report->outside[POLICY_CJD_HLP]) * 1.2501 >=
                         best);
         }
-        free_model(model);
+        free_world(world);
     }
 }
 
@@ -262,6 +289,7 @@ SUITE(dispatcher, cmocka_unit_test(thresholds_follow_the_cluster_unless_fixed),
       cmocka_unit_test(a_move_that_would_only_mirror_the_imbalance_is_refused),
       cmocka_unit_test(young_huge_or_chatty_tasks_stay),
       cmocka_unit_test(a_burst_moves_no_large_task_but_lasting_load_does),
+      cmocka_unit_test(the_same_holds_on_real_forecasts),
       cmocka_unit_test(a_sender_that_does_not_answer_holds_up_nobody),
       cmocka_unit_test(unfit_or_failing_receivers_are_passed_over),
       cmocka_unit_test(under_steady_load_moves_end_in_balance),
