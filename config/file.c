@@ -66,6 +66,10 @@ static bool check_for_traps(const char *text, struct reading *reading)
         size_t length = token_length(text);
         if (length == 0)
             return error_set(&reading->cause, "this %s is never closed", *text == '"' ? "string" : "comment");
+        if (!isascii(*text))
+            return error_set(
+                &reading->cause,
+                "outside quotes only ASCII is allowed; is there a no-break space or a curly quote?");
         if (*text == '@')
             return error_set(&reading->cause, "@include is not supported; put the settings in this file");
         if (isdigit((unsigned char)*text) && length > SAFE_DIGITS && !memchr(text, '.', length))

@@ -81,6 +81,7 @@ TEST(a_wrong_file_is_refused_with_line_and_cause)
         {"programs = (\n{ name = \"a\"; } );", ":2: this program sets nothing"},
         {"programs = ( { name = \"a\"; policy = \"cjd\"; } );", "cannot have policy"},
         {"programs = ( { name = \"/bin/a\"; migration = { enabled = false; }; } );", "without a folder"},
+        {"\npolicy =\xc2\xa0\"cjd\";", ":2: outside quotes only ASCII"},
         {"version = 2;", "version = 1"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
