@@ -52,7 +52,7 @@ static bool launch(const struct startup *startup)
     free(arguments[1]);
     json_decref(request);
     if (!launcher)
-        return !complain(1, "on the master: %s", error.text);
+        return complain(false, "on the master: %s", error.text);
 
     char *result = NULL;
     double deadline_s = monotonic_s() + LAUNCH_PATIENCE_S;
@@ -65,19 +65,40 @@ static bool launch(const struct startup *startup)
     return launched;
 }
 
-bool startup_ensure_daemons(const struct startup *startup)
+static json_t *update_roster(const struct startup *startup, struct error *error)
 {
-    struct error error;
     json_t *settings = startup->apply ? settings_to_json(&startup->settings) : NULL;
     json_t *update = json_pack("{s:i,s:o?,s:o?,s:b}", "version", PROTOCOL_VERSION, "hosts", enlist_hosts(),
                                "settings", settings, "retry", startup->retry);
-    json_t *roster =
-        control_call("roster", update, startup->retry ? 10 * ROSTER_PATIENCE_S : ROSTER_PATIENCE_S, &error);
+    return control_call("roster", update, startup->retry ? 10 * ROSTER_PATIENCE_S : ROSTER_PATIENCE_S, error);
+}
+
+static void export_failed_hosts(json_t *roster)
+{
+    json_t *names = json_object_get(roster, "failed");
+    unsetenv(ENV_LACKING);
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        char *longer = format_text("%s%s:", i > 0 ? getenv(ENV_LACKING) : "",
+                                   json_string_value(json_array_get(names, i)));
+        setenv(ENV_LACKING, longer, true);
+        free(longer);
+    }
+}
+
+bool startup_ensure_daemons(const struct startup *startup)
+{
+    struct error error;
+    json_t *roster = update_roster(startup, &error);
     if (!roster && errno == ETIMEDOUT)
-        return !complain(1, "%s", error.text);
-    bool complete = roster && json_array_size(json_object_get(roster, "missing")) == 0;
+        return complain(false, "%s", error.text);
+    bool complete = (roster && json_array_size(json_object_get(roster, "missing")) == 0) || launch(startup);
+    if (!complete) {
+        json_decref(roster);
+        roster = update_roster(startup, &error);
+    }
+    export_failed_hosts(roster);
     json_decref(roster);
-    return complete || launch(startup);
+    return complete;
 }
 
 int command_start(const struct options *options)

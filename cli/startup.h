@@ -13,7 +13,8 @@ struct startup {
 
 bool startup_read_config(struct startup *startup, const char *option, struct error *error);
 
-/* The caller is enrolled. Complains of each host that is left without a daemon. */
+/* The caller is enrolled. Complains of each host that is left without a daemon, and names those for the hook.
+ */
 bool startup_ensure_daemons(const struct startup *startup);
 
 #endif

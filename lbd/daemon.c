@@ -83,6 +83,8 @@ void daemon_end(void)
 static void end_with_pvmd(void)
 {
     tasks_evict_visitors();
+    if (self.uplink)
+        channel_send(self.uplink, "deleted", json_object());
     DIR *folder = opendir(rundir_path("").text);
     for (struct dirent *entry = NULL; folder && (entry = readdir(folder));)
         unlinkat(dirfd(folder), entry->d_name, 0);

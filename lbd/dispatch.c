@@ -140,6 +140,18 @@ static void on_place(struct channel *channel, json_t *message, struct reply *rep
     reply_send(reply, json_pack("{s:o}", "counts", placed));
 }
 
+static void on_deleted(struct channel *channel, json_t *message, struct reply *reply)
+{
+    (void)message;
+    struct member *member = channel_owner(channel);
+    if (member) {
+        log_line("%s has left the virtual machine", member_name(member_number(member)));
+        free(member->name);
+        member->name = NULL;
+    }
+    reply_send(reply, json_object());
+}
+
 static void on_member_lost(struct channel *channel)
 {
     struct member *member = channel_owner(channel);
@@ -147,14 +159,24 @@ static void on_member_lost(struct channel *channel)
         return;
     member->channel = NULL;
     hosts_forget(&cluster, member_number(member));
-    log_line("the daemon on %s has gone", member_name(member_number(member)));
+    if (member->name)
+        log_line("the daemon on %s has gone", member->name);
 }
 
 static const struct channel_route routes[] = {
-    {"report", on_report},   {"place", on_place},          {"roster", roster_update},
-    {"admit", roster_admit}, {"await", roster_await},      {"status", queries_status},
-    {"ps", queries_ps},      {"migrate", queries_migrate}, {"stop", queries_stop},
-    {"pin", queries_pin},    {"why", queries_why},         {0},
+    {"report", on_report},
+    {"place", on_place},
+    {"roster", roster_update},
+    {"admit", roster_admit},
+    {"await", roster_await},
+    {"status", queries_status},
+    {"ps", queries_ps},
+    {"migrate", queries_migrate},
+    {"stop", queries_stop},
+    {"deleted", on_deleted},
+    {"pin", queries_pin},
+    {"why", queries_why},
+    {0},
 };
 static const struct channel_role role = {.routes = routes, .closed = on_member_lost};
 

@@ -58,6 +58,15 @@ static json_t *hosts_without_daemon(bool even_failed)
     return missing;
 }
 
+static json_t *names_of_failed_hosts(void)
+{
+    json_t *names = json_array();
+    for (int number = 1; number <= MAX_HOSTS; number++)
+        if (members[number].name && members[number].start_failed && !members[number].is_expected)
+            json_array_append_new(names, json_string(members[number].name));
+    return names;
+}
+
 void roster_update(struct channel *channel, json_t *message, struct reply *reply)
 {
     (void)channel;
@@ -69,7 +78,7 @@ void roster_update(struct channel *channel, json_t *message, struct reply *reply
         reply_fail(reply, "%s", error.text);
     } else {
         replace_names(json_object_get(message, "hosts"));
-        reply_send(reply, json_pack("{s:o,s:i,s:s}", "missing",
+        reply_send(reply, json_pack("{s:o,s:o,s:i,s:s}", "failed", names_of_failed_hosts(), "missing",
                                     hosts_without_daemon(json_is_true(json_object_get(message, "retry"))),
                                     "port", self.port, "key", key_to_text(&self.keys.public_key).hex));
     }

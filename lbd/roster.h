@@ -4,7 +4,8 @@
 
 #include "lbd/members.h"
 
-/* {"version", "hosts", "settings"?, "retry"?} gives PVM's hosts. Answers {"missing", "port", "key"}. */
+/* {"version", "hosts", "settings"?, "retry"?} gives PVM's hosts. Answers {"failed", "missing", "port",
+ * "key"}. */
 channel_handler roster_update;
 /* {"host", "key"}, or {"host"} if its daemon could not be started. */
 channel_handler roster_admit;

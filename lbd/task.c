@@ -13,6 +13,7 @@
 #define DEMAND_SMOOTHING 0.3
 #define LEAST_MOVED_DEMAND 0.3
 #define CALL_MEMORY 0.8
+#define MOST_POLLS_PER_S 1000.0
 #define FIRST_HOLD_S 1.0
 #define LONGEST_HOLD_S 600.0
 
@@ -57,17 +58,20 @@ void task_sample(struct task *task, double cpus, double now_s)
     double used_s = state.cpu_s - task->sampled_cpu_s;
     /* libpvm's reads and writes come with its waits, so they are not added to those. */
     double calls =
-        used_s > 0 ? fmax((double)task->page->polls, process_io_calls(task->page->pid)) : task->sampled_calls;
+        used_s > 0 ? fmax((double)task->page->calls, process_io_calls(task->page->pid)) : task->sampled_calls;
     if (task->sampled_s > 0) {
         double used = used_s / (now_s - task->sampled_s) / fmin(1, cpus);
         double busy = fmin(state.thread_count, fmax(state.runnable, used));
         task->demand += DEMAND_SMOOTHING * (busy - task->demand);
-        task->recent_calls = task->recent_calls * CALL_MEMORY + calls - task->sampled_calls;
+        task->recent_calls =
+            task->recent_calls * CALL_MEMORY + calls - task->sampled_calls +
+            fmin((double)(task->page->polls - task->sampled_polls), used_s * MOST_POLLS_PER_S);
         task->recent_cpu_s = task->recent_cpu_s * CALL_MEMORY + used_s;
     }
     task->thread_count = state.thread_count;
     task->sampled_cpu_s = state.cpu_s;
     task->sampled_calls = calls;
+    task->sampled_polls = task->page->polls;
     task->sampled_s = now_s;
 }
 

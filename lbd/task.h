@@ -22,6 +22,7 @@ struct task {
     double sampled_cpu_s; /* of the process here */
     double sampled_s;
     double sampled_calls;
+    uint64_t sampled_polls;
     double recent_calls; /* these two fade together */
     double recent_cpu_s;
     double image_bytes; /* at its last move */

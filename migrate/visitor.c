@@ -114,7 +114,7 @@ long visitor_ask(struct call *call)
     call->mask = told_mask = visitor_mask();
     call->notices_seen = notices_seen;
     mask_is_told = true;
-    traveller.departure.page->polls += !(call->traits & CALL_PREVIEWS);
+    traveller.departure.page->calls += !(call->traits & CALL_PREVIEWS);
     link_queue(&visitor.deputy, MESSAGE_CALL, call, sizeof *call, call_memory, call->sent_bytes);
     link_flush(&visitor.deputy);
     if (call->traits & CALL_RESTARTS)

@@ -13,6 +13,7 @@
 #include <string.h>
 #include <sys/select.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
 #include <sys/un.h>
 
 /* pvmd's answer to TM_CONN2, in big-endian words after the frame's and the message's headers. */
@@ -85,7 +86,7 @@ INTERPOSED int select(int limit, fd_set *readable, fd_set *writable, fd_set *fai
     const void *site = __builtin_return_address(0);
     if (!real_select)
         find_real_functions();
-    bool waits = site == libpvm_select_site && registration_begin_wait();
+    bool waits = site == libpvm_select_site && registration_begin_wait(patience && !timerisset(patience));
     if (!waits)
         registration_end_wait(); /* in case a handler has jumped out of the last one */
     int result = -1;

@@ -78,7 +78,8 @@ static uint32_t start_ticking(void)
 
 void registration_enrolled(int tid)
 {
-    if (!spawn_is_hooked()) {
+    const char *lacking = getenv(ENV_LACKING);
+    if (!spawn_is_hooked() && !(lacking && *lacking)) {
         export_variable("LD_PRELOAD");
         export_variable(ENV_POLICY);
     }
@@ -98,12 +99,12 @@ static bool may_be_poked(void)
     return ticking && pthread_equal(pthread_self(), main_thread);
 }
 
-bool registration_begin_wait(void)
+bool registration_begin_wait(bool only_polls)
 {
     if (!may_be_poked())
         return false;
     uint32_t busy = TASK_BUSY;
-    atomic_fetch_add_explicit(&page->polls, 1, memory_order_relaxed);
+    atomic_fetch_add_explicit(only_polls ? &page->polls : &page->calls, 1, memory_order_relaxed);
     atomic_compare_exchange_strong(&page->wait, &busy, TASK_WAITING);
     return true;
 }

@@ -7,7 +7,7 @@
 void registration_enrolled(int tid);
 
 /* Brackets a wait that libpvm repeats after EINTR, in which the daemon may therefore signal the task. */
-bool registration_begin_wait(void);
+bool registration_begin_wait(bool only_polls);
 void registration_end_wait(void);
 
 #endif

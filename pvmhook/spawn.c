@@ -138,7 +138,7 @@ static void spawn_tasks(struct spawn *spawn)
     struct placement *placement = &spawn->placement;
     int count = spawn->request.count;
     int settled = 0;
-    bool names_a_host = (spawn->request.flags & (PvmTaskHost | PvmHostCompl)) == PvmTaskHost;
+    bool names_a_host = spawn_request_names_a_host(&spawn->request);
     if (spawn->tag == TM_SPAWN && !(names_a_host && hosts_told) &&
         placement_read_hosts(placement, &spawn->request)) {
         hosts_told = true;

@@ -4,10 +4,11 @@
 #include "pvmhook/libpvm.h"
 #include "wire/hook_protocol.h"
 
+#include <netdb.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { ADDED_VARIABLES = 3, DESTINATIONS = 6 };
+enum { ADDED_VARIABLES = 4, DESTINATIONS = 6 };
 
 static bool read_list(struct text_list *list, int most)
 {
@@ -60,13 +61,15 @@ bool spawn_request_add_hook(struct spawn_request *request)
 {
     static const char name[] = "LD_PRELOAD=";
     struct text_list *list = &request->environment;
+    request->own_variables = list->count;
     const char *exported = NULL;
     for (int i = 0; i < list->count; i++)
         if (strncmp(list->items[i], name, strlen(name)) == 0)
             exported = list->items[i] + strlen(name);
     return (list_has(exported, hook_path()) || add_variable(list, "LD_PRELOAD", exported, hook_path())) &&
            add_variable(list, ENV_POLICY, getenv(ENV_POLICY), NULL) &&
-           add_variable(list, ENV_BESIDE, getenv(ENV_BESIDE), NULL);
+           add_variable(list, ENV_BESIDE, getenv(ENV_BESIDE), NULL) &&
+           add_variable(list, ENV_LACKING, getenv(ENV_LACKING), NULL);
 }
 
 static bool pack_number(int number)
@@ -82,15 +85,31 @@ static bool pack_list(const struct text_list *list)
     return packed;
 }
 
+static bool may_lack_hook(const struct spawn_request *request)
+{
+    const char *lacking = getenv(ENV_LACKING);
+    char host[NI_MAXHOST];
+    snprintf(host, sizeof host, "%.*s", (int)strcspn(request->where, ":"), request->where);
+    return lacking && *lacking && (!spawn_request_names_a_host(request) || list_has(lacking, host));
+}
+
+bool spawn_request_names_a_host(const struct spawn_request *request)
+{
+    return (request->flags & (PvmTaskHost | PvmHostCompl)) == PvmTaskHost;
+}
+
 bool spawn_request_pack(const struct spawn_request *request)
 {
+    struct text_list environment = request->environment;
+    if (may_lack_hook(request))
+        environment.count = request->own_variables;
     bool packed = libpvm.pvm_setsbuf(libpvm.pvm_mkbuf(PvmDataFoo)) >= 0 &&
                   libpvm.pvm_pkstr(request->file) >= 0 && pack_number(request->flags) &&
                   libpvm.pvm_pkstr(request->where) >= 0 && pack_number(request->count) &&
                   pack_list(&request->arguments);
     for (int i = 0; packed && i < DESTINATIONS; i++)
         packed = pack_number(request->destinations[i]);
-    return packed && pack_list(&request->environment);
+    return packed && pack_list(&environment);
 }
 
 static void free_list(struct text_list *list)

@@ -6,6 +6,12 @@ export LC_ALL=C.UTF-8
 cd "$CLUSTER_LOCAL"
 RUNDIR=$PVM_TMP/pvmlb.$UID
 
+# The test's own commands would count as load on node1, unless they keep off its core. Not before pvmd has
+# started, which would inherit that.
+if [[ -e $PVM_TMP/pvmd.$UID ]]; then
+    taskset -pc "$(on switch sed -n 's/^Cpus_allowed_list:.*[^0-9]//p' /proc/self/status)" $$ >/dev/null
+fi
+
 fail() {
     echo "$*" >&2
     exit 1
@@ -77,6 +83,10 @@ console() {
 # pids_on HOST NAME: every host has its own process table, so these are all the test's own.
 pids_on() {
     on "$1" pgrep -x "$2"
+}
+
+mount_on() {
+    on switch nsenter --mount --target "$(on switch pgrep -of "^on --serve $1")" mount "${@:2}"
 }
 
 signal_on() {

@@ -15,7 +15,9 @@ enum {
 /* How `pvmlb run` instructs the hook. */
 #define ENV_POLICY "PVMLB_POLICY" /* the job's policy, where it is not the cluster's */
 #define ENV_BESIDE "PVMLB_BESIDE" /* the program's folder, if pvmd was started to look there */
-#define ENV_FRESH "PVMLB_FRESH"   /* no pvmd ran before this job; holds the configuration's path or "" */
+#define ENV_LACKING                                                                                          \
+    "PVMLB_LACKING"             /* hosts where no daemon would start, which may not have the hook either */
+#define ENV_FRESH "PVMLB_FRESH" /* no pvmd ran before this job; holds the configuration's path or "" */
 
 #define NO_SUCH_TASK "there is no such task under pvmlb; see `pvmlb ps`"
 

@@ -52,13 +52,14 @@ struct task_page {
     char name[128];
     char policy[16];
     char hook_socket[108];
-    _Atomic uint32_t order;    /* enum order_state; to a visitor, an order means "go home" */
-    _Atomic uint32_t wait;     /* enum wait_state */
-    _Atomic int32_t away_host; /* 0 at home */
-    _Atomic uint32_t moves;    /* trips home included */
-    _Atomic uint32_t trips;    /* returns for a call that only home could answer */
-    _Atomic uint32_t obstacle; /* enum move_outcome: what in the task stopped its last move */
-    _Atomic uint64_t polls;    /* libpvm's waits and forwarded calls: each may cost a round trip when away */
+    _Atomic uint32_t order;      /* enum order_state; to a visitor, an order means "go home" */
+    _Atomic uint32_t wait;       /* enum wait_state */
+    _Atomic int32_t away_host;   /* 0 at home */
+    _Atomic uint32_t moves;      /* trips home included */
+    _Atomic uint32_t trips;      /* returns for a call that only home could answer */
+    _Atomic uint32_t obstacle;   /* enum move_outcome: what in the task stopped its last move */
+    _Atomic uint64_t calls;      /* libpvm's waits, and forwarded calls: each costs a round trip when away */
+    _Atomic uint64_t polls;      /* libpvm's looks that do not wait: these cost one a millisecond at most */
     _Atomic int64_t cpu_base_ns; /* the task's CPU time, less this process's */
 };
 

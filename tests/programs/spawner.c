@@ -41,7 +41,7 @@ static void child(void)
         return;
     REQUIRE(pvm_initsend(PvmDataDefault) >= 0 && pvm_pkstr(report) >= 0 && pvm_send(parent, TAG_REPORT) >= 0);
     while (pvm_nrecv(parent, TAG_GO) == 0)
-        burn(2000);
+        burn(5);
 }
 
 static int never_match(int buffer, int tid, int tag)

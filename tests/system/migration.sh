@@ -173,7 +173,7 @@ test_a_host_with_other_cpu_features_is_refused() {
 test_a_host_with_too_little_memory_is_refused() {
     console 'delete node3'
     echo 'MemAvailable: 30000 kB' >"$CLUSTER_DIR/meminfo"
-    on switch nsenter --mount --target "$(on switch pgrep -of '^on --serve node2')" mount --bind "$CLUSTER_DIR/meminfo" /proc/meminfo
+    mount_on node2 --bind "$CLUSTER_DIR/meminfo" /proc/meminfo
     start_task steps map-file
     step 1
     is_refused 'too little memory'
@@ -225,6 +225,7 @@ test_visitors_go_home_when_their_host_is_deleted() {
     pvmlb migrate "$TID" node2
     console 'delete node2'
     eventually ps_is '.[0].host == "node1"'
+    eventually status_is '[.hosts[].name] == ["node1", "node3"]'
     finish_task
 }
 

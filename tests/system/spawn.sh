@@ -88,6 +88,17 @@ test_spawns_go_ahead_without_a_daemon() {
     equal "$(LD_PRELOAD=$PARTS/libpvmhook.so spawner burst 3 | tally)" "node1=1 node2=1 node3=1"
 }
 
+test_a_host_without_pvmlb_runs_its_tasks_as_in_stock_pvm() {
+    mount_on node3 -t tmpfs tmpfs "$(dirname "$(command -v pvmlb)")/.."
+    exits 1 'node3: .*pvmlbd is missing; install pvmlb' pvmlb start
+    status_is '[.hosts[].state == "absent"] == [false, false, true]'
+    as_in_stock catch spawner 0 '' 6
+    as_in_stock catch spawner 1 node3 1
+    equal "$(pvmlb run spawner-archive catch spawner 0 '' 3 | grep -c preload)" 0
+    pvmlb run spawner spawn spawner 0 '' 6 stop >output &
+    eventually ps_is '[.[1:][] | select(.policy) | .home] | unique == ["node1", "node2"]'
+}
+
 test_every_kind_of_linking_runs() {
     for program in spawner-archive spawner-static spawner-sanitized; do
         equal "$(ASAN_OPTIONS=detect_leaks=0 pvmlb run $program spawn $program 0 '' 3 | tally)" "node1=1 node2=1 node3=1"
