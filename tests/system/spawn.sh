@@ -108,7 +108,7 @@ test_every_kind_of_linking_runs() {
 test_children_of_a_linked_in_libpvm_are_known() {
     pvmlb run --policy cjd spawner-archive spawn spawner-archive 0 '' 3 stop >output &
     eventually ps_is 'length == 4 and all(.[]; .policy == "cjd")'
-    equal "$(pvmlb ps --json | jq -r '.[1:][].tid' | xargs)" "$(console 'ps -a' | awk '/spawner-archive/ { print "t" $2 }' | xargs)"
+    equal "$(pvmlb ps --json | jq -r '.[1:][].tid' | xargs)" "$(console 'ps -a' | awk '/spawner-archive/ { print "t" $2 }' | sort | xargs)"
     touch stop
     wait $!
 }
