@@ -24,13 +24,14 @@ ARFLAGS = cr
 
 library_sources = \
 	base/base.c base/install.c \
-	config/file.c config/settings.c \
+	config/file.c config/settings.c config/tree.c \
 	migrate/host_kind.c migrate/host_support.c \
 	policy/dispatcher.c policy/hosts.c policy/node.c policy/place.c policy/policy.c policy/thresholds.c \
-	policy/worth.c \
+	policy/receivers.c policy/worth.c \
 	predict/evaluator.c predict/forecaster.c predict/gabp.c predict/genetic.c predict/linear.c \
 	predict/median.c predict/model.c predict/network.c predict/simple.c predict/store.c \
 	sense/cgroup.c sense/host.c sense/process.c sense/procfs.c sense/runqueue.c \
+	sim/agenda.c sim/daemons.c sim/jobs.c sim/machines.c sim/scenario.c sim/sim.c \
 	trace/cell.c trace/layout.c trace/lines.c trace/series.c trace/trace.c \
 	wire/channel.c wire/cipher.c wire/control.c wire/enlist.c wire/rundir.c wire/task_page.c
 libpvmlb_a_SOURCES = $(library_sources)
@@ -38,7 +39,7 @@ product_libraries = $(DEPS_LIBS) -lpvm3 -lcsv -lm
 
 pvmlb_SOURCES = \
 	cli/client.c cli/eval.c cli/hostfile.c cli/main.c cli/options.c cli/plot.c cli/predict.c \
-	cli/predict_options.c cli/pvmd.c cli/run.c cli/startup.c cli/table.c cli/tasks.c
+	cli/predict_options.c cli/pvmd.c cli/run.c cli/sim.c cli/startup.c cli/table.c cli/tasks.c
 pvmlb_LDADD = libpvmlb.a $(product_libraries)
 
 pvmlbd_SOURCES = \

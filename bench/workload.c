@@ -6,10 +6,11 @@
  * A cost is in millions of iterations. static: one task for each cost. pinned: the same, dealt over the hosts
  * by name. farm: one worker for each host takes the costs one by one. lockstep: one task for each cost, in
  * rounds that end with a ring exchange and a barrier. Every task keeps MEGABYTES of heap, which go into the
- * checksum. "rate" prints the millions of iterations in a CPU second. */
+ * checksum. "rate" prints the millions of iterations in a CPU second, and the CPU seconds that a megabyte
+ * takes to fill. */
 #include "tests/programs/support.h"
 
-enum { TAG_WORK = 1, TAG_RESULT, TAG_RING, ROUNDS = 40, MOST_TASKS = 1024 };
+enum { TAG_WORK = 1, TAG_RESULT, TAG_RING, ROUNDS = 40, MOST_TASKS = 1024, WORDS_PER_MEGABYTE = 131072 };
 
 static uint64_t step(uint64_t x)
 {
@@ -48,13 +49,19 @@ static uint64_t keep_step(int job)
     return x;
 }
 
-static void work(void)
+static uint64_t *make_heap(size_t words)
 {
-    size_t words = (size_t)strtol(scenario_arguments[0], NULL, 10) * 131072;
     uint64_t *heap = malloc(words * sizeof *heap + 1);
     REQUIRE(heap);
     for (size_t i = 0; i < words; i++)
         heap[i] = step(step(i));
+    return heap;
+}
+
+static void work(void)
+{
+    size_t words = (size_t)strtol(scenario_arguments[0], NULL, 10) * WORDS_PER_MEGABYTE;
+    uint64_t *heap = make_heap(words);
     for (int job = 0; (job = receive_int(pvm_parent(), TAG_WORK)) >= 0;) {
         uint64_t x = has_shape("lockstep") ? keep_step(job) : iterate((uint64_t)job, cost_of(job));
         for (size_t i = 0; i < words; i++)
@@ -105,6 +112,9 @@ int main(int argc, char **argv)
         return run_scenario(argv, shapes);
     double start_s = seconds_on(CLOCK_PROCESS_CPUTIME_ID);
     volatile uint64_t sink = iterate((uint64_t)argc, 400);
-    printf("%.1f\n", 400 / (seconds_on(CLOCK_PROCESS_CPUTIME_ID) - start_s));
+    double middle_s = seconds_on(CLOCK_PROCESS_CPUTIME_ID);
+    uint64_t *volatile heap = make_heap(256UL * WORDS_PER_MEGABYTE);
+    printf("%.1f %g\n", 400 / (middle_s - start_s), (seconds_on(CLOCK_PROCESS_CPUTIME_ID) - middle_s) / 256);
+    free(heap);
     return sink == 0;
 }

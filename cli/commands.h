@@ -21,6 +21,7 @@ int command_record(const struct options *options);
 int command_train(const struct options *options);
 int command_replay(const struct options *options);
 int command_eval(const struct options *options);
+int command_sim(const struct options *options);
 int command_demo(const struct options *options);
 
 /* Prints "pvmlb: TEXT" on standard error, safely whatever is in it. Returns STATUS. */

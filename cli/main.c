@@ -77,6 +77,11 @@ static const struct command commands[] = {
      "For several traces, each figure is the geometric mean.\n\n"
      "  --plot FILE.svg    draw load against forecast\n  --model NAME       the model to draw; auto by "
      "default\n" FORECAST_HELP TRACE_HELP CONFIG_HELP LISTING_HELP},
+    {"sim", command_sim, "psjn", 1, 1, "[OPTION...] SCENARIO", "compare the policies on a simulated cluster",
+     "Runs the real scheduler and forecasts on a virtual clock; see pvmlb-scenario(5).\n\n"
+     "  --policy POLICY    run only this one beside static\n"
+     "  --seed N           for lost messages and the moments of sampling; 1 by default\n" CONFIG_HELP
+         LISTING_HELP},
     {"demo", command_demo, "", 0, 0, "", "compare the policies on a throw-away cluster",
      "Counts primes while outside load arrives, under static, cjd and cjd-hlp. Takes about a minute.\n"},
     {"yield", command_yield, "", 0, 0, "", NULL, "Halts an unused pvmd that `pvmlb run` has started.\n"},

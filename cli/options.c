@@ -1,6 +1,7 @@
 #include "cli/options.h"
 
 #include "cli/commands.h"
+#include "config/settings.h"
 
 #include <getopt.h>
 #include <math.h>
@@ -67,4 +68,18 @@ bool option_number(const struct options *options, enum option_name option, doubl
             (!whole || *number == floor(*number))) ||
            complain(false, "--%s must be a%s number from %.10g to %.10g", option_text(option),
                     whole ? " whole" : "", least, most);
+}
+
+bool option_choice(const struct options *options, enum option_name option, const char *const *choices,
+                   int *choice)
+{
+    if (!options->given[option])
+        return true;
+    *choice = choice_find(choices, options->given[option]);
+    if (*choice >= 0)
+        return true;
+    char *list = choice_list(choices);
+    complain(0, "--%s must be %s", option_text(option), list);
+    free(list);
+    return false;
 }

@@ -38,7 +38,9 @@ bool options_read(int argc, char **argv, const char *accepted, bool stops_at_arg
                   struct options *options);
 
 const char *option_text(enum option_name option);
-/* Leaves *NUMBER alone if the option was not given. */
+/* These leave the result alone if the option was not given. */
+bool option_choice(const struct options *options, enum option_name option, const char *const *choices,
+                   int *choice);
 bool option_number(const struct options *options, enum option_name option, double least, double most,
                    bool whole, double *number);
 

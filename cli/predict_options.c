@@ -6,20 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool read_choice(const struct options *options, enum option_name option, const char *const *choices,
-                        int *choice)
-{
-    if (!options->given[option])
-        return true;
-    *choice = choice_find(choices, options->given[option]);
-    if (*choice >= 0)
-        return true;
-    char *list = choice_list(choices);
-    complain(0, "--%s must be %s", option_text(option), list);
-    free(list);
-    return false;
-}
-
 int predict_options_read(const struct options *options, struct predict_options *read)
 {
     static const char *const marks[] = {".", ",", NULL};
@@ -36,9 +22,9 @@ int predict_options_read(const struct options *options, struct predict_options *
     double seed = 1;
     int mark = -1;
     int order = -1;
-    if (!read_choice(options, OPTION_MODEL, model_names, &read->settings.model) ||
-        !read_choice(options, OPTION_DECIMAL, marks, &mark) ||
-        !read_choice(options, OPTION_DATES, date_orders, &order) ||
+    if (!option_choice(options, OPTION_MODEL, model_names, &read->settings.model) ||
+        !option_choice(options, OPTION_DECIMAL, marks, &mark) ||
+        !option_choice(options, OPTION_DATES, date_orders, &order) ||
         !option_number(options, OPTION_HORIZON, 1, LONGEST_HORIZON, true, &horizon) ||
         !option_number(options, OPTION_SEED, 0, UINT32_MAX, true, &seed))
         return EXIT_USAGE;

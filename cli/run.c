@@ -100,9 +100,9 @@ static void preload_hook(void)
 
 int command_run(const struct options *options)
 {
-    int policy = choice_find(policy_names, options->given[OPTION_POLICY]);
-    if (options->given[OPTION_POLICY] && policy < 0)
-        return complain(EXIT_USAGE, "the policy must be %s", choice_list(policy_names));
+    int policy = -1;
+    if (!option_choice(options, OPTION_POLICY, policy_names, &policy))
+        return EXIT_USAGE;
     struct startup startup;
     struct error error;
     if (!startup_read_config(&startup, options->given[OPTION_CONFIG], &error))

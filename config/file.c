@@ -1,7 +1,7 @@
 #include "config/file.h"
 
-#include <ctype.h>
-#include <libconfig.h>
+#include "config/tree.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -38,67 +38,6 @@ char *config_find_file(const char *option)
     return found;
 }
 
-/* The length of the comment, string, word or other character at TEXT. 0 if it is never closed. */
-static size_t token_length(const char *text)
-{
-    static const char word[] = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_.";
-    if (*text == '#' || strncmp(text, "//", 2) == 0)
-        return strcspn(text, "\n");
-    if (strncmp(text, "/*", 2) == 0) {
-        const char *end = strstr(text + 2, "*/");
-        return end ? (size_t)(end + 2 - text) : 0;
-    }
-    if (*text == '"') {
-        size_t length = 1;
-        while (text[length] && text[length] != '"')
-            length += text[length] == '\\' && text[length + 1] ? 2 : 1;
-        return text[length] ? length + 1 : 0;
-    }
-    size_t length = strspn(text, word);
-    return length ? length : 1;
-}
-
-/* libconfig 1.5 takes these silently for something else, or ends the process. */
-static bool check_for_traps(const char *text, struct reading *reading)
-{
-    enum { SAFE_DIGITS = 9 };
-    for (reading->line = 1; *text;) {
-        size_t length = token_length(text);
-        if (length == 0)
-            return error_set(&reading->cause, "this %s is never closed", *text == '"' ? "string" : "comment");
-        if (!isascii(*text))
-            return error_set(
-                &reading->cause,
-                "outside quotes only ASCII is allowed; is there a no-break space or a curly quote?");
-        if (*text == '@')
-            return error_set(&reading->cause, "@include is not supported; put the settings in this file");
-        if (isdigit((unsigned char)*text) && length > SAFE_DIGITS && !memchr(text, '.', length))
-            return error_set(&reading->cause, "this number is too large");
-        if (*text == ',' && isdigit((unsigned char)text[1]))
-            return error_set(&reading->cause, "write numbers with a decimal point, not a comma");
-        for (; length > 0; length--)
-            reading->line += *text++ == '\n';
-    }
-    return true;
-}
-
-static json_t *value_of(const config_setting_t *entry)
-{
-    switch (config_setting_type(entry)) {
-    case CONFIG_TYPE_INT:
-    case CONFIG_TYPE_INT64:
-        return json_integer(config_setting_get_int64(entry));
-    case CONFIG_TYPE_FLOAT:
-        return json_real(config_setting_get_float(entry));
-    case CONFIG_TYPE_BOOL:
-        return json_boolean(config_setting_get_bool(entry));
-    case CONFIG_TYPE_STRING:
-        return json_string(config_setting_get_string(entry));
-    default:
-        return NULL;
-    }
-}
-
 static bool is_group_name(const char *name)
 {
     for (const struct setting *setting = setting_table; setting->key; setting++)
@@ -133,7 +72,7 @@ static bool apply(const char *key, const json_t *value, struct reading *reading)
 static bool read_entry(const char *group, const config_setting_t *entry, struct reading *reading)
 {
     char *key = format_text("%s%s%s", group, *group ? "." : "", config_setting_name(entry));
-    json_t *value = value_of(entry);
+    json_t *value = tree_value(entry);
     reading->line = (int)config_setting_source_line(entry);
     bool applied = apply(key, value, reading);
     json_decref(value);
@@ -163,7 +102,7 @@ static bool read_program(const config_setting_t *program, struct reading *readin
     const config_setting_t *entry = NULL;
     for (unsigned i = 0; read && (entry = config_setting_get_elem(program, i)); i++) {
         if (strcasecmp(config_setting_name(entry), "name") == 0 && !name)
-            name = value_of(entry);
+            name = tree_value(entry);
         else if (strcasecmp(config_setting_name(entry), "migration") == 0)
             read = read_branch(entry, &own);
         else
@@ -205,32 +144,16 @@ static bool read_entries(const config_setting_t *root, struct reading *reading)
     return settings_check(&reading->settings, &reading->cause);
 }
 
-static bool parse(const char *text, struct reading *reading)
-{
-    if (!check_for_traps(text, reading))
-        return false;
-    config_t tree;
-    config_init(&tree);
-    bool parsed = config_read_string(&tree, text);
-    if (parsed) {
-        parsed = read_entries(config_root_setting(&tree), reading);
-    } else {
-        reading->line = config_error_line(&tree);
-        error_set(&reading->cause, "%s; settings look like: policy = \"cjd\"; sampling = { period = 0.5; };",
-                  config_error_text(&tree));
-    }
-    config_destroy(&tree);
-    return parsed;
-}
-
 bool config_load(const char *path, struct settings *settings, struct error *error)
 {
-    char *text = read_text_file(path, CONFIG_LIMIT_BYTES, error);
+    config_t tree;
+    if (!tree_load(path, "policy = \"cjd\"; sampling = { period = 0.5; };", &tree, error))
+        return false;
     struct reading reading = {.settings = settings_default()};
-    bool read = text && (parse(text, &reading) ||
-                         error_set(error, "%s:%d: %s", path, reading.line, reading.cause.text));
+    bool read = read_entries(config_root_setting(&tree), &reading) ||
+                error_set(error, "%s:%d: %s", path, reading.line, reading.cause.text);
     if (read)
         *settings = reading.settings;
-    free(text);
+    config_destroy(&tree);
     return read;
 }

@@ -4,8 +4,6 @@
 
 #include "config/settings.h"
 
-enum { CONFIG_LIMIT_BYTES = 1 << 20 };
-
 /* The file that the user has named: OPTION, which may be NULL, or else $PVMLB_CONFIG. Or NULL. */
 const char *config_named_file(const char *option);
 /* The named file, or else the user's or the system's if one exists. Or NULL. The caller frees it. */

@@ -1,6 +1,7 @@
 #include "lbd/task.h"
 
 #include "lbd/daemon.h"
+#include "policy/node.h"
 #include "sense/process.h"
 #include "wire/hook_protocol.h"
 #include "wire/rundir.h"
@@ -10,8 +11,6 @@
 #include <string.h>
 #include <sys/file.h>
 
-#define DEMAND_SMOOTHING 0.3
-#define LEAST_MOVED_DEMAND 0.3
 #define CALL_MEMORY 0.8
 #define MOST_POLLS_PER_S 1000.0
 #define FIRST_HOLD_S 1.0
@@ -60,9 +59,8 @@ void task_sample(struct task *task, double cpus, double now_s)
     double calls =
         used_s > 0 ? fmax((double)task->page->calls, process_io_calls(task->page->pid)) : task->sampled_calls;
     if (task->sampled_s > 0) {
-        double used = used_s / (now_s - task->sampled_s) / fmin(1, cpus);
-        double busy = fmin(state.thread_count, fmax(state.runnable, used));
-        task->demand += DEMAND_SMOOTHING * (busy - task->demand);
+        task->demand = node_task_demand(task->demand, state.runnable, used_s / (now_s - task->sampled_s),
+                                        cpus, state.thread_count);
         task->recent_calls =
             task->recent_calls * CALL_MEMORY + calls - task->sampled_calls +
             fmin((double)(task->page->polls - task->sampled_polls), used_s * MOST_POLLS_PER_S);

@@ -15,6 +15,8 @@ void hosts_report(struct hosts *hosts, int number, const struct report *report, 
     struct host *host = &hosts->by_number[number];
     int arrived = host->has_reported ? report->arrivals - host->report.arrivals : report->arrivals;
     host->promised = MAX(0, host_promised(host, now_s) - MAX(0, arrived));
+    if (!host->has_reported)
+        host->asked_in_vain_s = host->shunned_until_s = -INFINITY;
     host->report = *report;
     host->reported_s = now_s;
     host->has_reported = true;
@@ -23,7 +25,8 @@ void hosts_report(struct hosts *hosts, int number, const struct report *report, 
 
 void hosts_forget(struct hosts *hosts, int number)
 {
-    hosts->by_number[number] = (struct host){.incoming = hosts->by_number[number].incoming};
+    hosts->by_number[number] = (struct host){.incoming = hosts->by_number[number].incoming,
+                                             .leaving = hosts->by_number[number].leaving};
 }
 
 bool hosts_is_live(const struct hosts *hosts, int number, double now_s)

@@ -13,7 +13,9 @@ struct host {
     int promised; /* spawned tasks that it has not yet reported */
     double promised_s;
     double incoming; /* demand of the tasks that are moving there */
+    int leaving;     /* tasks that are moving away */
     double shunned_until_s;
+    double asked_in_vain_s; /* when it last had no task that was worth moving */
 };
 
 struct hosts {

@@ -6,7 +6,14 @@
 #include <string.h>
 
 #define REAL_CHANGE_THREADS 0.2
+#define DEMAND_SMOOTHING 0.3
 #define NEAR_FLOOR_THREADS 0.5
+
+double node_task_demand(double demand, bool runnable, double cpu_share, double host_cpus, int thread_count)
+{
+    double busy = fmin(thread_count, fmax(runnable, cpu_share / fmin(1, host_cpus)));
+    return demand + DEMAND_SMOOTHING * (busy - demand);
+}
 
 void node_note_sample(struct node *node)
 {

@@ -7,6 +7,7 @@
 enum { RISE_SAMPLES = 12 };
 
 #define HEARTBEAT_S 1.0
+#define LEAST_MOVED_DEMAND 0.3
 
 struct node {
     struct report report;
@@ -15,6 +16,9 @@ struct node {
     double recent[BALANCING_POLICIES][RISE_SAMPLES]; /* outside load, newest first */
     int samples;
 };
+
+/* A task's DEMAND after one more sample, in which it used CPU_SHARE of one CPU and may be RUNNABLE now. */
+double node_task_demand(double demand, bool runnable, double cpu_share, double host_cpus, int thread_count);
 
 /* To be called once a period, after REPORT's outside load has been set. */
 void node_note_sample(struct node *node);

@@ -86,7 +86,7 @@ pids_on() {
 }
 
 mount_on() {
-    on switch nsenter --mount --target "$(on switch pgrep -of "^on --serve $1")" mount "${@:2}"
+    on switch nsenter --mount --root --target "$(on switch pgrep -of "^on --serve $1")" mount "${@:2}"
 }
 
 signal_on() {

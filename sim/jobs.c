@@ -1,0 +1,124 @@
+#include "policy/place.h"
+#include "sim/world.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+/* Stock PVM deals contiguous blocks, from the host after the one that it used last. */
+static void deal_blocks(struct world *world, int task_count, int32_t *counts)
+{
+    int used = MIN(task_count, world->host_count);
+    for (int i = 0; i < used; i++) {
+        world->stock_cursor = (world->stock_cursor + 1) % world->host_count;
+        counts[world->stock_cursor] =
+            (int32_t)(howmany((long)(i + 1) * task_count, used) - howmany((long)i * task_count, used));
+    }
+}
+
+static void give_work(struct world *world, struct sim_task *task, double work_s)
+{
+    machine_catch_up(world, task->host);
+    task->left_s = work_s;
+    machine_replan(world, task->host);
+}
+
+static void spawn(struct world *world, int job_number, int number)
+{
+    struct sim_job *job = &world->jobs[job_number];
+    struct sim_host *host = &world->hosts[number];
+    struct sim_task *task = &job->tasks[job->running++];
+    if ((host->spawned & (host->spawned - 1)) == 0)
+        host->by_serial =
+            must(reallocarray(host->by_serial, 2 * (size_t)host->spawned + 1, sizeof(struct sim_task *)));
+    *task = (struct sim_task){
+        .job = job_number, .tid = number << 18 | host->spawned, .host = number, .demand = 1};
+    host->by_serial[host->spawned++] = task;
+    host->homed++;
+    LIST_INSERT_HEAD(&host->tasks, task, link);
+    give_work(world, task,
+              job->plan->costs_s[job->next_cost++] /
+                  (job->plan->shape == SHAPE_LOCKSTEP ? job->plan->rounds : 1));
+}
+
+static void place_and_spawn(struct world *world, int job_number)
+{
+    int task_count = world->jobs[job_number].task_count;
+    struct hook_host *choices = allocate((size_t)world->host_count, sizeof *choices);
+    int32_t *counts = allocate((size_t)world->host_count, sizeof *counts);
+    int32_t *dealt = allocate((size_t)world->host_count, sizeof *dealt);
+    for (int i = 0; i < world->host_count; i++)
+        choices[i] = (struct hook_host){(uint16_t)(i + 1), true};
+    bool placed = place_tasks(world->cluster, world->settings->policy, task_count, choices, world->host_count,
+                              counts, world->agenda.now_s);
+    int first = placed ? 0 : world->stock_cursor + 1;
+    if (!placed)
+        deal_blocks(world, task_count, dealt);
+    for (int i = 0; i < world->host_count; i++) {
+        int index = (first + i) % world->host_count;
+        for (int left = (placed ? counts : dealt)[index]; left > 0; left--)
+            spawn(world, job_number, index + 1);
+    }
+    free(dealt);
+    free(counts);
+    free(choices);
+}
+
+void job_start(struct world *world, int job_number, const void *parcel)
+{
+    (void)parcel;
+    struct sim_job *job = &world->jobs[job_number];
+    job->task_count = job->plan->shape == SHAPE_FARM ? MIN(job->plan->cost_count, world->host_count)
+                                                     : job->plan->cost_count;
+    job->tasks = allocate((size_t)job->task_count, sizeof *job->tasks);
+    for (int i = 0; i < job->task_count && job->plan->shape == SHAPE_PINNED; i++)
+        spawn(world, job_number, 1 + i % world->host_count);
+    if (job->plan->shape != SHAPE_PINNED)
+        place_and_spawn(world, job_number);
+    for (int i = 0; i < job->task_count; i++)
+        daemon_tasks_changed(world, job->tasks[i].host);
+}
+
+static void end_task(struct world *world, struct sim_task *task)
+{
+    struct sim_job *job = &world->jobs[task->job];
+    int host = task->host;
+    machine_catch_up(world, host);
+    LIST_REMOVE(task, link);
+    task->host = 0;
+    machine_replan(world, host);
+    world->hosts[host_of_tid(task->tid)].homed--;
+    daemon_tasks_changed(world, host);
+    if (--job->running > 0)
+        return;
+    world->jobs_left--;
+    world->outcome.seconds = world->agenda.now_s;
+    world->outcome.mean_job_s += (world->agenda.now_s - job->plan->start_s) / world->scenario->job_count;
+}
+
+static void open_barrier(struct world *world, int job_number, const void *parcel)
+{
+    (void)parcel;
+    struct sim_job *job = &world->jobs[job_number];
+    job->waiting = 0;
+    job->round++;
+    for (int i = 0; i < job->task_count; i++) {
+        if (job->round < job->plan->rounds)
+            give_work(world, &job->tasks[i], job->plan->costs_s[i] / job->plan->rounds);
+        else
+            end_task(world, &job->tasks[i]);
+    }
+}
+
+void job_work_done(struct world *world, struct sim_task *task)
+{
+    struct sim_job *job = &world->jobs[task->job];
+    if (job->plan->shape == SHAPE_LOCKSTEP) {
+        if (++job->waiting == job->task_count)
+            agenda_add(&world->agenda, world->agenda.now_s + 2 * world->scenario->delay_s, open_barrier,
+                       task->job, NULL, 0);
+    } else if (job->next_cost < job->plan->cost_count) {
+        give_work(world, task, job->plan->costs_s[job->next_cost++]);
+    } else {
+        end_task(world, task);
+    }
+}
