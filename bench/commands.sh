@@ -65,3 +65,18 @@ bench_daemon() {
             "/proc/$pid/status"
     done
 }
+
+# Generated hosts of four kinds, and heavy-tailed tasks.
+bench_scale() {
+    for hosts in 64 4095; do
+        awk -v hosts=$hosts 'BEGIN {
+            srand(1); quarter = int(hosts / 4)
+            printf "warm_up = 1; hosts = ({ count = %d; cpus = 4; }, { count = %d; cpus = 8; speed = 0.7; },", quarter, quarter
+            printf "{ count = %d; cpus = 4; outside = { threads = 12; from = 2; }; }, { count = %d; cpus = 2; speed = 1.5; });", quarter, hosts - 3 * quarter
+            printf "jobs = { megabytes = 20; repeat = %d; costs = (8", hosts * 200 / 4095
+            for (i = 1; i < 500; i++) { cost = 0.3 / (1 - rand()) ^ (1 / 1.3); printf ", %.2f", cost < 8 ? cost : 8 }
+            print "); };" }' >scale.scn
+        pvmlb sim --json --policy cjd-hlp scale.scn | jq -r --arg hosts $hosts '.[1] |
+            "\($hosts) simulated hosts: \(.moves) moves, each \(.messages / .moves | round) messages and \(.deciding_seconds / .moves * 1e6 | round) us of deciding"'
+    done
+}

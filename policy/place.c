@@ -13,12 +13,14 @@ struct option {
     int room;
     struct power power;
     double runnable;
+    double outside;
 };
 
-/* Between free CPUs of one speed, the host with more of them free. */
+/* Where hosts are nearly as good, the one with fewer of our tasks: workers that share out their work as they
+ * go get more done if every host takes part. */
 static double appeal(const struct option *option)
 {
-    double crowding = power_load(option->power, option->runnable);
+    double crowding = power_load(option->power, option->runnable - option->outside);
     return option->room > 0 ? power_rate(option->power, option->runnable + 1) * (1 - 0.2 * fmin(1, crowding))
                             : -1;
 }
@@ -47,8 +49,9 @@ static int list_options(const struct hosts *hosts, enum policy policy, const str
         if (!choices[i].allowed || !hosts_is_live(hosts, choices[i].host, now_s))
             continue;
         double idle = IDLE_TASK_WEIGHT * fmax(0, report->tasks - report->own);
-        options[count] = (struct option){i, PVMD_TASK_LIMIT - report->homed - host_promised(host, now_s),
-                                         report->power, host_runnable(host, policy, now_s) + idle};
+        options[count] =
+            (struct option){i, PVMD_TASK_LIMIT - report->homed - host_promised(host, now_s), report->power,
+                            host_runnable(host, policy, now_s) + idle, report->outside[policy]};
         sum.power.cpus += report->power.cpus;
         sum.power.speed += report->power.speed;
         sum.runnable += options[count++].runnable - host_promised(host, now_s);
@@ -61,7 +64,8 @@ static int list_options(const struct hosts *hosts, enum policy policy, const str
             options[count++] = (struct option){i,
                                                PVMD_TASK_LIMIT - promised,
                                                {sum.power.cpus / known, sum.power.speed / known},
-                                               sum.runnable / known + promised};
+                                               sum.runnable / known + promised,
+                                               0};
     }
     return count;
 }

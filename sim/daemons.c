@@ -185,7 +185,6 @@ static void on_arrival(struct world *world, int home, const void *parcel)
         }
         journey.ending = MOVE_ARRIVED;
         world->outcome.moves++;
-        world->outcome.last_move_s = world->agenda.now_s;
     }
     SEND(world, home, uplink, on_move_ended, &journey);
 }

@@ -98,10 +98,9 @@ static const config_setting_t *item(const config_setting_t *list, int index)
 
 static int item_count(const config_setting_t *list)
 {
-    int count = 0;
-    while (item(list, count))
-        count++;
-    return count;
+    return list && (config_setting_is_list(list) || config_setting_is_array(list))
+               ? config_setting_length(list)
+               : list != NULL;
 }
 
 static void add_change(struct reader *reader, const config_setting_t *entry, struct host_group *group,

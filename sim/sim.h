@@ -14,7 +14,6 @@ struct outcome {
     double mean_job_s;
     double work_s; /* that the tasks have done: the sum of their costs, if none was lost or doubled */
     long moves;
-    double last_move_s;
     long messages; /* that moves and their rounds took */
     long reports;
     double deciding_s; /* real time that the dispatcher spent */

@@ -85,7 +85,7 @@ test_a_planted_folder_is_refused() {
 }
 
 test_usage() {
-    for command in run start stop status ps migrate why pin unpin demo 'predict '{record,train,replay,eval}; do
+    for command in run start stop status ps migrate why pin unpin sim demo 'predict '{record,train,replay,eval}; do
         # shellcheck disable=SC2086
         matches "$(pvmlb $command --help)" "^Usage: pvmlb $command"
         matches "$(pvmlb --help)" "  $command "
@@ -106,6 +106,15 @@ test_a_wrong_configuration_is_refused() {
     exits 1 'wrong.conf:3: sampling.period must be a number' pvmlb start -c wrong.conf
     PVMLB_CONFIG=wrong.conf exits 1 'wrong.conf:3:' pvmlb run touch ran
     [[ ! -e ran && ! -e $PVM_TMP/pvmd.$UID ]]
+}
+
+test_the_manual_s_scenario_is_simulated() {
+    sed -n '/^\.nf$/,/^\.fi$/{/^\./d;s/\\-/-/g;p}' "$STAGE/man/pvmlb-scenario.5" >example.scn
+    pvmlb sim --json example.scn | jq -e '[.[].policy] == ["static", "cjd", "cjd-hlp"] and .[0].moves == 0 and .[2].speedup > 1.5'
+    equal "$(pvmlb sim example.scn)" "$(pvmlb sim example.scn)"
+    echo 'migration = { enabled = false; };' >still.conf
+    pvmlb sim --json --policy cjd -c still.conf example.scn | jq -e '[.[].moves] == [0, 0]'
+    exits 1 'still.conf:1: unknown key migration' pvmlb sim still.conf
 }
 
 test_the_hook_needs_only_libc() {

@@ -33,6 +33,15 @@ TEST(tasks_follow_cores_speed_and_load)
     free(hosts);
 }
 
+TEST(a_host_that_is_as_good_as_sharing_is_used)
+{
+    struct hosts *hosts = make_hosts();
+    for (int number = 1; number <= HOSTS; number++)
+        report(hosts, number, make_report(1, 1, number == 1 ? 1.1 : 0), 0);
+    assert_placed(hosts, POLICY_CJD_HLP, 4, 0, (int32_t[]){1, 1, 1, 1});
+    free(hosts);
+}
+
 TEST(each_policy_places_by_its_own_load)
 {
     struct hosts *hosts = make_hosts();
@@ -112,7 +121,8 @@ TEST(no_placed_task_would_be_much_faster_on_another_allowed_host)
     }
 }
 
-SUITE(place, cmocka_unit_test(tasks_follow_cores_speed_and_load),
+SUITE(place, cmocka_unit_test(a_host_that_is_as_good_as_sharing_is_used),
+      cmocka_unit_test(tasks_follow_cores_speed_and_load),
       cmocka_unit_test(each_policy_places_by_its_own_load),
       cmocka_unit_test(a_charge_lasts_until_the_task_is_reported_or_overdue),
       cmocka_unit_test(a_silent_host_gets_none_and_a_new_one_its_share),
