@@ -5,6 +5,7 @@
 #include "lbd/messages.h"
 #include "lbd/monitor.h"
 #include "lbd/tasks.h"
+#include "sense/host.h"
 #include "sense/process.h"
 #include "wire/hook_protocol.h"
 
@@ -135,6 +136,11 @@ static void poke(int fd, short what, void *context)
 static void post_order(struct handover *handover)
 {
     struct task *task = tasks_find(handover->tid);
+    /* The task may have shrunk since it was last measured, so its pool must not be what fills the host. */
+    if (task)
+        task->page->pool_bytes = handover->target || task->image_bytes > host_free_memory_bytes() / 2
+                                     ? 0
+                                     : (uint64_t)task->image_bytes;
     if (!task || !task_page_swap_order(task->page, ORDER_NONE, ORDER_PENDING)) {
         fail(handover, task ? "it is being moved already" : "it has ended", false);
         return;

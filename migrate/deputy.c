@@ -6,6 +6,7 @@
 #include "migrate/home_memory.h"
 #include "migrate/image.h"
 #include "migrate/onward.h"
+#include "migrate/pool.h"
 #include "migrate/traveller.h"
 
 #include <netinet/in.h>
@@ -14,6 +15,8 @@
 
 /* Longer than the 180 s after which PVM itself gives a host up. */
 enum { LINK_DEATH_MS = 200 * 1000 };
+/* The task's calls wait meanwhile, and the daemon withdraws an order that is not soon collected. */
+enum { POOL_PATIENCE_NS = 1000000000 };
 
 static struct link links[2];
 static struct link *task = &links[0];
@@ -47,6 +50,7 @@ static void queue_notices(void)
 {
     queue_caught_signal();
     if (!halt_sent && traveller.departure.page->order == ORDER_PENDING) {
+        pool_fill(traveller.departure.page->pool_bytes, POOL_PATIENCE_NS);
         link_queue(task, MESSAGE_HALT, NULL, 0, NULL, 0);
         notices_sent++;
         halt_sent = true;
@@ -123,6 +127,7 @@ static void handle_frozen_task(uint32_t cause)
         outcome = order.homeward ? take_back(&order.image_bytes) : pass_onward(&order);
     if (ordered)
         order_finish(&order, outcome);
+    pool_drop();
     if (outcome != MOVE_DONE) {
         link_send(task, MESSAGE_STAY, NULL, 0);
         return;

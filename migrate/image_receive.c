@@ -54,9 +54,12 @@ static void begin_region(struct receiver *receiver)
     int flags = (region->flags & REGION_GROWS_DOWN ? MAP_GROWSDOWN : 0) |
                 (region->flags & REGION_UNRESERVED ? MAP_NORESERVE : 0);
     if (!sys_map(range, (int)region->protection, flags)) {
-        receiver->failed = true;
-        return;
+        /* The pool counts against the task's memory limits too. */
+        pool_drop();
+        receiver->failed = !sys_map(range, (int)region->protection, flags);
     }
+    if (receiver->failed)
+        return;
     bool large = region->flags & REGION_DENSE && bytes >= HUGE_PAGE_BYTES;
     receiver->pooled = large && !(flags & MAP_GROWSDOWN) && region->protection == (PROT_READ | PROT_WRITE) &&
                        pool_supply(range);

@@ -103,7 +103,7 @@ static void prepare(struct link *link)
 {
     uint64_t bytes = 0;
     link_read(link, &bytes, sizeof bytes);
-    pool_fill(bytes);
+    pool_fill(bytes, INT64_MAX);
     SYS(write, link->fd, "", 1);
 }
 

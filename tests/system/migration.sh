@@ -127,6 +127,19 @@ test_untouched_memory_is_not_sent_nor_kept() {
     finish_task
 }
 
+test_a_task_near_its_memory_limit_moves_and_comes_home() {
+    start_task steps take-memory
+    step 1
+    pvmlb migrate "$TID" node2
+    pvmlb migrate "$TID" node1
+    prlimit --pid "$JOB" --as="$(awk '$1 == "VmSize:" { printf "%.0f", ($2 + 8192) * 1024 }' "/proc/$JOB/status"):"
+    for host in node2 node3 node1; do
+        pvmlb migrate "$TID" $host
+        eventually is_on $host
+    done
+    finish_task
+}
+
 is_refused() {
     exits 1 "$1" pvmlb migrate "$TID" node2
     eventually ps_is "any(.[]; .tid == \"$TID\" and .host == \"node1\" and (.reason // \"\" | test(\"$1\")))"
