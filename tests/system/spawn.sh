@@ -63,7 +63,9 @@ test_busy_hosts_are_avoided() {
     add_load node2 4
     eventually status_is '.hosts[1].forecast > 3.5'
     equal "$(hosts_of 0 '' 4)" "node1=2 node3=2"
-    eventually status_is 'all(.hosts[]; .tasks == 0)'
+    # cjd goes by the last sample alone, which may have caught the last spawn starting or ending.
+    sleep 0.5
+    eventually status_is 'all(.hosts[0, 2]; .tasks == 0 and .load < 0.2)'
     equal "$(hosts_of 0 '' 4 --policy cjd)" "node1=2 node3=2"
     equal "$(hosts_of 0 '' 6 --policy static)" "node1=2 node2=2 node3=2"
 }
