@@ -5,9 +5,14 @@
 
 const char *const policy_names[] = {"cjd-hlp", "cjd", "static", NULL};
 
+double power_share(struct power power, double runnable)
+{
+    return fmin(1, power.cpus / fmax(1, runnable));
+}
+
 double power_rate(struct power power, double runnable)
 {
-    return power.speed * fmin(1, power.cpus / fmax(1, runnable));
+    return power.speed * power_share(power, runnable);
 }
 
 double power_load(struct power power, double runnable)

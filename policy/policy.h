@@ -16,6 +16,8 @@ struct power {
 
 /* The speed that each of RUNNABLE threads gets. */
 double power_rate(struct power power, double runnable);
+/* The part of a CPU that each of them gets. */
+double power_share(struct power power, double runnable);
 /* Runnable threads per CPU. A fraction of a CPU is one slow CPU. */
 double power_load(struct power power, double runnable);
 

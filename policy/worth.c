@@ -12,7 +12,7 @@
 
 static double cpu_share(struct site site)
 {
-    return power_rate(site.power, site.others + 1) / site.power.speed;
+    return power_share(site.power, site.others + 1);
 }
 
 double worth_copying_s(double image_bytes, struct site from, struct site to)

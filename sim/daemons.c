@@ -191,7 +191,7 @@ static void on_arrival(struct world *world, int home, const void *parcel)
 
 static double cpu_share(const struct sim_host *host, double more_threads)
 {
-    return power_rate(host->group->power, machine_runnable(host) + more_threads) / host->group->power.speed;
+    return power_share(host->group->power, machine_runnable(host) + more_threads);
 }
 
 static void on_order(struct world *world, int home, const void *parcel)

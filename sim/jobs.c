@@ -2,12 +2,14 @@
 #include "sim/world.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 /* Stock PVM deals contiguous blocks, from the host after the one that it used last. */
 static void deal_blocks(struct world *world, int task_count, int32_t *counts)
 {
     int used = MIN(task_count, world->host_count);
+    memset(counts, 0, (size_t)world->host_count * sizeof *counts);
     for (int i = 0; i < used; i++) {
         world->stock_cursor = (world->stock_cursor + 1) % world->host_count;
         counts[world->stock_cursor] =
@@ -45,20 +47,18 @@ static void place_and_spawn(struct world *world, int job_number)
     int task_count = world->jobs[job_number].task_count;
     struct hook_host *choices = allocate((size_t)world->host_count, sizeof *choices);
     int32_t *counts = allocate((size_t)world->host_count, sizeof *counts);
-    int32_t *dealt = allocate((size_t)world->host_count, sizeof *dealt);
     for (int i = 0; i < world->host_count; i++)
         choices[i] = (struct hook_host){(uint16_t)(i + 1), true};
     bool placed = place_tasks(world->cluster, world->settings->policy, task_count, choices, world->host_count,
                               counts, world->agenda.now_s);
     int first = placed ? 0 : world->stock_cursor + 1;
     if (!placed)
-        deal_blocks(world, task_count, dealt);
+        deal_blocks(world, task_count, counts);
     for (int i = 0; i < world->host_count; i++) {
         int index = (first + i) % world->host_count;
-        for (int left = (placed ? counts : dealt)[index]; left > 0; left--)
+        for (int left = counts[index]; left > 0; left--)
             spawn(world, job_number, index + 1);
     }
-    free(dealt);
     free(counts);
     free(choices);
 }

@@ -178,6 +178,13 @@ TEST(the_evaluator_orders_a_refit_past_its_limit)
     assert_int_equal(count_refits(1000), 0);
 }
 
+static void assert_forecasts_usable(struct forecaster *forecaster)
+{
+    for (enum model model = 0; model <= MODEL_AUTO; model++)
+        assert_true(isfinite(forecaster_forecast(forecaster, model)) &&
+                    forecaster_forecast(forecaster, model) >= 0);
+}
+
 TEST(no_sample_makes_a_forecast_unusable)
 {
     const double oddities[] = {NAN, INFINITY, -1, 1e300, 0, 1e9, 1e-30, 1e-44};
@@ -187,9 +194,7 @@ TEST(no_sample_makes_a_forecast_unusable)
     for (int i = 0; i < 3500; i++) {
         feed(forecaster, random_below(&random, 9) ? (double)random_below(&random, 5)
                                                   : oddities[random_below(&random, COUNT_OF(oddities))]);
-        for (enum model model = 0; model <= MODEL_AUTO; model++)
-            assert_true(isfinite(forecaster_forecast(forecaster, model)) &&
-                        forecaster_forecast(forecaster, model) >= 0);
+        assert_forecasts_usable(forecaster);
     }
     forecaster_destroy(forecaster);
 }
@@ -207,9 +212,7 @@ TEST(no_parameters_make_a_forecast_unusable)
         forecaster_set_knowledge(forecaster, &knowledge);
         for (int i = 0; i < 30; i++) {
             feed(forecaster, square(i));
-            for (enum model model = 0; model <= MODEL_AUTO; model++)
-                assert_true(isfinite(forecaster_forecast(forecaster, model)) &&
-                            forecaster_forecast(forecaster, model) >= 0);
+            assert_forecasts_usable(forecaster);
         }
         forecaster_destroy(forecaster);
     }
