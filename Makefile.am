@@ -17,6 +17,7 @@ sbin_PROGRAMS = pvmlbd
 parts_PROGRAMS = libpvmhook.so on
 dist_parts_SCRIPTS = cluster/cluster cluster/demo
 dist_man_MANS = man/pvmlb.1 man/pvm-primes.1 man/pvmlb.conf.5 man/pvmlb-scenario.5 man/pvmlbd.8
+dist_pkgdata_DATA = examples/paper.conf
 noinst_LIBRARIES = libpvmlb.a
 EXTRA_DIST = CHANGELOG.md bench docs quickstart
 CLEANFILES =
@@ -24,14 +25,15 @@ ARFLAGS = cr
 
 library_sources = \
 	base/base.c base/install.c \
-	config/file.c config/settings.c config/tree.c \
+	config/configuration.c config/file.c config/settings.c config/tree.c \
 	migrate/host_kind.c migrate/host_support.c \
 	policy/dispatcher.c policy/hosts.c policy/node.c policy/place.c policy/policy.c policy/thresholds.c \
-	policy/receivers.c policy/worth.c \
+	policy/flights.c policy/group.c policy/grouping.c policy/receivers.c policy/turns.c policy/worth.c \
 	predict/evaluator.c predict/forecaster.c predict/gabp.c predict/genetic.c predict/linear.c \
 	predict/median.c predict/model.c predict/network.c predict/simple.c predict/store.c \
 	sense/cgroup.c sense/host.c sense/process.c sense/procfs.c sense/runqueue.c \
-	sim/agenda.c sim/daemons.c sim/jobs.c sim/machines.c sim/scenario.c sim/sim.c \
+	sim/agenda.c sim/daemons.c sim/jobs.c sim/machines.c sim/master.c sim/moves.c sim/peers.c \
+	sim/scenario.c sim/sim.c \
 	trace/cell.c trace/layout.c trace/lines.c trace/series.c trace/trace.c \
 	wire/channel.c wire/cipher.c wire/control.c wire/enlist.c wire/rundir.c wire/task_page.c
 libpvmlb_a_SOURCES = $(library_sources)
@@ -45,7 +47,7 @@ pvmlb_LDADD = libpvmlb.a $(product_libraries)
 pvmlbd_SOURCES = \
 	lbd/commands.c lbd/daemon.c lbd/dispatch.c lbd/files.c lbd/hook_server.c lbd/launch.c \
 	lbd/listeners.c lbd/main.c lbd/members.c lbd/messages.c lbd/monitor.c lbd/moves.c lbd/queries.c lbd/roster.c lbd/task.c \
-	lbd/tasks.c lbd/trainer.c lbd/uplink.c lbd/visits.c
+	lbd/groups.c lbd/peers.c lbd/probe.c lbd/tasks.c lbd/trainer.c lbd/uplink.c lbd/visits.c
 pvmlbd_LDADD = libpvmlb.a $(product_libraries)
 
 libpvmhook_so_SOURCES = \
@@ -62,6 +64,14 @@ on_SOURCES = cluster/on.c
 headers = $(wildcard $(srcdir)/*/*.h $(srcdir)/*/*/*.h)
 dist-hook:
 	cd $(srcdir) && cp --parents $(headers:$(srcdir)/%=%) $(abspath $(distdir))
+
+# NAMES chooses among the benchmarks; see bench/run.
+.PHONY: bench
+bench: all
+	$(MAKE) install DESTDIR='$(abs_builddir)/bench-stage' >/dev/null
+	PATH='$(abs_builddir)/bench-stage$(bindir)':$$PATH $(srcdir)/bench/run $(NAMES)
+clean-local:
+	rm -rf bench-stage
 
 include migrate/Makefile.inc
 include tests/Makefile.inc

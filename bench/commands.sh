@@ -51,18 +51,21 @@ cpu_ns_of() {
     awk '{ total += $1 } END { printf "%.0f", total }' "/proc/$1"/task/*/schedstat
 }
 
-bench_daemon() {
+report_daemon() {
     local pid before seconds=20
-    pvmlb start
     pid=$(pgrep -x pvmlbd)
+    before=$(cpu_ns_of "$pid")
+    sleep $seconds
+    awk -v used=$(($(cpu_ns_of "$pid") - before)) -v seconds=$seconds -v label="$1" \
+        '$1 == "VmRSS:" { printf "%s: %.2f%% of a core, %.1f MB\n", label, used / seconds / 1e7, $2 / 1000 }' "/proc/$pid/status"
+}
+
+bench_daemon() {
+    pvmlb start
     for processes in 0 1000; do
         for ((i = 0; i < processes; i++)); do sleep 100 & done
         sleep 1
-        before=$(cpu_ns_of "$pid")
-        sleep $seconds
-        awk -v used=$(($(cpu_ns_of "$pid") - before)) -v seconds=$seconds -v processes=$processes \
-            '$1 == "VmRSS:" { printf "master daemon beside %4d processes: %.2f%% of a core, %.1f MB\n", processes, used / seconds / 1e7, $2 / 1000 }' \
-            "/proc/$pid/status"
+        report_daemon "master daemon beside $processes processes"
     done
 }
 

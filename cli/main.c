@@ -38,8 +38,8 @@ static const struct command commands[] = {
     {"run", command_run, "p", 1, INT_MAX, "[--policy POLICY] [-c FILE] [--] PROGRAM [ARG...]",
      "run a PVM program, with its tasks placed and moved",
      "Starts pvmd and the daemons if they are not up, and exits as the program does.\n\n"
-     "  --policy POLICY    cjd-hlp (on forecast load), cjd (on measured load) or static (as stock "
-     "PVM)\n" CONFIG_HELP},
+     "  --policy POLICY    cjd-hlp (on forecast load), cjd (on measured load), group (without a\n"
+     "                     master) or static (as stock PVM)\n" CONFIG_HELP},
     {"start", command_start, "", 0, 1, "[-c FILE] [HOSTFILE]", "start a daemon on every PVM host",
      "Starts pvmd if it is not up, adds the hosts of HOSTFILE, and returns once each has "
      "reported.\n\n" CONFIG_HELP},

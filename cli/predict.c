@@ -48,7 +48,7 @@ int command_record(const struct options *options)
     double count = INFINITY;
     if (status != 0)
         return status;
-    if (!option_number(options, OPTION_PERIOD, 0.01, 86400, false, &read.settings.period_s) ||
+    if (!option_number(options, OPTION_PERIOD, 0.01, 86400, false, &read.settings.tuning.period_s) ||
         !option_number(options, OPTION_COUNT, 1, 1e15, true, &count))
         return EXIT_USAGE;
     const char *path = options->count > 0 ? options->arguments[0] : NULL;
@@ -57,7 +57,7 @@ int command_record(const struct options *options)
         return complain(1, "%s: %s", path,
                         errno == EEXIST ? "it exists already; remove it or choose another name"
                                         : strerror(errno));
-    bool recorded = record(file, read.settings.period_s, count);
+    bool recorded = record(file, read.settings.tuning.period_s, count);
     return recorded && (!path || fclose(file) == 0)
                ? 0
                : complain(1, "cannot write the trace: %s", strerror(errno));

@@ -11,11 +11,14 @@ int predict_options_read(const struct options *options, struct predict_options *
     static const char *const marks[] = {".", ",", NULL};
     static const char *const date_orders[] = {"dmy", "mdy", NULL};
     struct error error;
-    *read = (struct predict_options){.settings = settings_default(),
-                                     .hints.column = options->given[OPTION_COLUMN]};
     /* Only a file that is asked for, so that the same command gives the same result for everyone. */
-    if ((options->given[OPTION_CONFIG] &&
-         !config_load(options->given[OPTION_CONFIG], &read->settings, &error)) ||
+    json_t *configuration =
+        options->given[OPTION_CONFIG] ? config_load(options->given[OPTION_CONFIG], &error) : json_object();
+    *read = (struct predict_options){.settings = configuration_for(configuration, NULL, NULL),
+                                     .hints.column = options->given[OPTION_COLUMN]};
+    bool configured = configuration != NULL;
+    json_decref(configuration);
+    if (!configured ||
         (options->given[OPTION_LOAD] && !store_read(options->given[OPTION_LOAD], &read->knowledge, &error)))
         return complain(1, "%s", error.text);
     double horizon = 1;

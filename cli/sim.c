@@ -13,33 +13,38 @@ static json_t *describe(enum policy policy, const struct outcome *outcome, doubl
 }
 
 /* Static always runs, as the baseline. ONLY is the one other policy to run, or -1 for all. */
-static int compare_policies(const struct scenario *scenario, struct settings *settings, int only,
+static int compare_policies(const struct scenario *scenario, const json_t *configuration, int only,
                             uint64_t seed, const struct options *options)
 {
     static const char *const keys[] = {"policy", "seconds", "mean_job", "speedup", "moves", "messages", NULL};
     json_t *rows = json_array();
     double static_s = 0;
-    bool finished = true;
-    for (int policy = POLICY_STATIC; policy >= 0 && finished; policy--) {
+    struct outcome outcome = {.finished = true};
+    static const int order[] = {POLICY_STATIC, POLICY_CJD, POLICY_CJD_HLP, POLICY_GROUP};
+    for (size_t i = 0; i < COUNT_OF(order) && outcome.finished; i++) {
+        int policy = order[i];
         if (policy != POLICY_STATIC && only >= 0 && policy != only)
             continue;
-        settings->policy = policy;
-        struct outcome outcome = sim_run(scenario, settings, seed);
-        finished = outcome.finished;
+        outcome = sim_run(scenario, configuration, policy, seed);
         static_s = policy == POLICY_STATIC ? outcome.seconds : static_s;
         json_array_append_new(rows, describe(policy, &outcome, static_s));
     }
-    if (finished)
+    if (outcome.finished)
         print_listing(rows, rows, keys, 2, options);
     json_decref(rows);
-    return finished ? 0
-                    : complain(1, "the scenario takes more than %g events; shorten it, or sample less often",
-                               MOST_EVENTS);
+    if (outcome.is_overcrowded)
+        return complain(1,
+                        "more tasks at once on one host than the limit of %d; add hosts, or make it a farm",
+                        MOST_TASKS_PER_HOST);
+    return outcome.finished
+               ? 0
+               : complain(1, "the scenario takes more than %g events; shorten it, or sample less often",
+                          MOST_EVENTS);
 }
 
 int command_sim(const struct options *options)
 {
-    struct settings settings = settings_default();
+    json_t *configuration = NULL;
     struct scenario scenario = {0};
     struct error error;
     double seed = 1;
@@ -48,10 +53,11 @@ int command_sim(const struct options *options)
         !option_number(options, OPTION_SEED, 0, UINT32_MAX, true, &seed))
         return EXIT_USAGE;
     const char *config = options->given[OPTION_CONFIG];
-    bool loaded = (!config || config_load(config, &settings, &error)) &&
+    bool loaded = (!config || (configuration = config_load(config, &error))) &&
                   scenario_load(options->arguments[0], &scenario, &error);
-    int status = loaded ? compare_policies(&scenario, &settings, only, (uint64_t)seed, options)
+    int status = loaded ? compare_policies(&scenario, configuration, only, (uint64_t)seed, options)
                         : complain(1, "%s", error.text);
     scenario_free(&scenario);
+    json_decref(configuration);
     return status;
 }

@@ -19,8 +19,9 @@
 
 bool startup_read_config(struct startup *startup, const char *option, struct error *error)
 {
-    *startup = (struct startup){.settings = settings_default(), .config_path = config_find_file(option)};
-    return !startup->config_path || config_load(startup->config_path, &startup->settings, error);
+    *startup = (struct startup){.config_path = config_find_file(option)};
+    startup->configuration = startup->config_path ? config_load(startup->config_path, error) : json_object();
+    return startup->configuration != NULL;
 }
 
 static bool report(const char *text)
@@ -43,8 +44,8 @@ static bool report(const char *text)
 static bool launch(const struct startup *startup)
 {
     struct error error;
-    json_t *request = json_pack("{s:o,s:b,s:b}", "settings", settings_to_json(&startup->settings), "apply",
-                                startup->apply, "retry", startup->retry);
+    json_t *request = json_pack("{s:O,s:b,s:b}", "settings", startup->configuration, "apply", startup->apply,
+                                "retry", startup->retry);
     char *arguments[] = {"--launch", must(json_dumps(request, JSON_COMPACT)), NULL};
     char *daemon = install_find(BIN_TO_PKGLIB, PART_DAEMON);
     int launcher = enlist_spawn(daemon, arguments, 1, &error);
@@ -67,7 +68,7 @@ static bool launch(const struct startup *startup)
 
 static json_t *update_roster(const struct startup *startup, struct error *error)
 {
-    json_t *settings = startup->apply ? settings_to_json(&startup->settings) : NULL;
+    json_t *settings = startup->apply ? json_incref(startup->configuration) : NULL;
     json_t *update = json_pack("{s:i,s:o?,s:o?,s:b}", "version", PROTOCOL_VERSION, "hosts", enlist_hosts(),
                                "settings", settings, "retry", startup->retry);
     return control_call("roster", update, startup->retry ? 10 * ROSTER_PATIENCE_S : ROSTER_PATIENCE_S, error);
@@ -122,5 +123,6 @@ int command_start(const struct options *options)
     }
     hostfile_free(&hostfile);
     free(startup.config_path);
+    json_decref(startup.configuration);
     return !done;
 }

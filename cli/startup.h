@@ -2,10 +2,10 @@
 #ifndef PVMLB_CLI_STARTUP_H
 #define PVMLB_CLI_STARTUP_H
 
-#include "config/settings.h"
+#include "config/configuration.h"
 
 struct startup {
-    struct settings settings;
+    json_t *configuration;
     char *config_path; /* NULL if the settings are the defaults */
     bool apply;        /* the settings, even to daemons that are running */
     bool retry;        /* even on hosts where a daemon has failed to start */

@@ -2,14 +2,14 @@
 #ifndef PVMLB_CONFIG_FILE_H
 #define PVMLB_CONFIG_FILE_H
 
-#include "config/settings.h"
+#include "config/configuration.h"
 
 /* The file that the user has named: OPTION, which may be NULL, or else $PVMLB_CONFIG. Or NULL. */
 const char *config_named_file(const char *option);
 /* The named file, or else the user's or the system's if one exists. Or NULL. The caller frees it. */
 char *config_find_file(const char *option);
 
-/* Reads PATH over the defaults. On failure SETTINGS is unchanged, and the error reads "FILE:LINE: cause". */
-bool config_load(const char *path, struct settings *settings, struct error *error);
+/* Returns a configuration; or NULL, with an error that reads "FILE:LINE: cause". */
+json_t *config_load(const char *path, struct error *error);
 
 #endif

@@ -1,24 +1,52 @@
 #include "config/settings.h"
 
-#include "policy/policy.h"
 #include "predict/forecaster.h"
 
-#include <fnmatch.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-#define AT(member) offsetof(struct settings, member)
+#define NUMBER(key, scope, member, least, most)                                                              \
+    {                                                                                                        \
+        key, SETTING_NUMBER, scope, offsetof(struct settings, member), least, most, NULL                     \
+    }
+#define WHOLE(key, scope, member, least, most)                                                               \
+    {                                                                                                        \
+        key, SETTING_WHOLE, scope, offsetof(struct settings, member), least, most, NULL                      \
+    }
+#define SWITCH(key, scope, member)                                                                           \
+    {                                                                                                        \
+        key, SETTING_SWITCH, scope, offsetof(struct settings, member), 0, 0, NULL                            \
+    }
+#define CHOICE(key, scope, member, choices)                                                                  \
+    {                                                                                                        \
+        key, SETTING_CHOICE, scope, offsetof(struct settings, member), 0, 0, choices                         \
+    }
+#define TEXT(key, scope, member)                                                                             \
+    {                                                                                                        \
+        key, SETTING_TEXT, scope, offsetof(struct settings, member), 0, 0, NULL                              \
+    }
 
 const struct setting setting_table[] = {
-    {"policy", SETTING_CHOICE, AT(policy), .choices = policy_names},
-    {"sampling.period", SETTING_NUMBER, AT(period_s), .least = 0.01, .most = 60},
-    {"thresholds.lmin", SETTING_NUMBER, AT(thresholds.lmin), .least = 0, .most = 1000},
-    {"thresholds.lmax", SETTING_NUMBER, AT(thresholds.lmax), .least = 0, .most = 1000},
-    {"thresholds.adaptive", SETTING_SWITCH, AT(thresholds.adaptive), .choices = NULL},
-    {"predictor.model", SETTING_CHOICE, AT(model), .choices = model_names},
-    {"predictor.refit_error", SETTING_NUMBER, AT(refit_error), .least = 0.01, .most = 1000},
-    {"migration.enabled", SETTING_SWITCH, AT(migration), .choices = NULL},
+    CHOICE("policy", FOR_PROGRAM, policy, policy_names),
+    CHOICE("protocol", FOR_ALL, tuning.protocol, protocol_names),
+    NUMBER("sampling.period", FOR_HOST, tuning.period_s, 0.01, 60),
+    NUMBER("thresholds.lmin", FOR_HOST, thresholds.lmin, 0, 1000),
+    NUMBER("thresholds.lmax", FOR_HOST, thresholds.lmax, 0, 1000),
+    SWITCH("thresholds.adaptive", FOR_HOST, thresholds.adaptive),
+    CHOICE("predictor.model", FOR_HOST, model, model_names),
+    NUMBER("predictor.refit_error", FOR_HOST, refit_error, 0.01, 1000),
+    NUMBER("predictor.outlook", FOR_HOST, tuning.outlook_s, 0, 60),
+    SWITCH("migration.enabled", FOR_PROGRAM, migration),
+    SWITCH("migration.turns", FOR_PROGRAM, turns),
+    NUMBER("migration.least_speedup", FOR_ALL, tuning.costs.least_speed_up, 1, 100),
+    NUMBER("migration.persistence", FOR_ALL, tuning.costs.persistence, 0, 1e6),
+    NUMBER("costs.setup", FOR_ALL, tuning.costs.setup_cpu_s, 0, 3600),
+    NUMBER("costs.gigabyte", FOR_ALL, tuning.costs.gigabyte_cpu_s, 0, 3600),
+    NUMBER("costs.call", FOR_ALL, tuning.costs.call_s, 0, 10),
+    WHOLE("group.size", FOR_ALL, group_size, 2, MOST_GROUP_HOSTS),
+    TEXT("group.name", FOR_HOST, group),
     {0},
 };
 
@@ -26,12 +54,28 @@ struct settings settings_default(void)
 {
     return (struct settings){
         .policy = POLICY_CJD_HLP,
-        .period_s = 0.25,
+        .tuning = {.period_s = 0.25,
+                   .outlook_s = 2,
+                   .costs = {.setup_cpu_s = 0.003,
+                             .gigabyte_cpu_s = 0.67,
+                             .call_s = 30e-6,
+                             .least_speed_up = 1.1,
+                             .persistence = 3}},
         .thresholds = {.lmin = 0.7, .lmax = 1.25, .adaptive = true},
         .model = MODEL_AUTO,
         .refit_error = 1,
         .migration = true,
+        .turns = true,
+        .group_size = 8,
     };
+}
+
+const struct setting *setting_find(const char *key)
+{
+    for (const struct setting *setting = setting_table; setting->key; setting++)
+        if (strcasecmp(setting->key, key) == 0)
+            return setting;
+    return NULL;
 }
 
 int choice_find(const char *const *choices, const char *name)
@@ -78,33 +122,38 @@ bool settings_set(struct settings *settings, const struct setting *setting, cons
         *(bool *)field = json_is_true(value);
         return true;
     }
+    if (setting->type == SETTING_TEXT) {
+        if (!json_is_string(value) || json_string_length(value) >= SETTING_TEXT_BYTES)
+            return error_set(error, "%s must be UTF-8 text in quotes, under %d bytes", setting->key,
+                             SETTING_TEXT_BYTES);
+        snprintf(field, SETTING_TEXT_BYTES, "%s", json_string_value(value));
+        return true;
+    }
     double number = json_number_value(value);
-    if (!json_is_number(value) || number < setting->least || number > setting->most)
-        return error_set(error, "%s must be a number from %g to %g%s", setting->key, setting->least,
-                         setting->most, json_is_string(value) ? ", without quotes" : "");
-    *(double *)field = number;
+    bool whole = setting->type == SETTING_WHOLE;
+    if (!json_is_number(value) || number < setting->least || number > setting->most ||
+        (whole && number != floor(number)))
+        return error_set(error, "%s must be a%s number from %g to %g%s", setting->key, whole ? " whole" : "",
+                         setting->least, setting->most, json_is_string(value) ? ", without quotes" : "");
+    *(double *)field = number + 0.0; /* not -0 */
     return true;
 }
 
-bool settings_add_program(struct settings *settings, const char *pattern, bool migration, struct error *error)
+json_t *settings_get(const struct settings *settings, const struct setting *setting)
 {
-    if (!pattern || !*pattern || strchr(pattern, '/') || strlen(pattern) >= PATTERN_BYTES)
-        return error_set(error, "a program needs a name in quotes, without a folder and under %d bytes",
-                         PATTERN_BYTES);
-    if (settings->program_count == MOST_PROGRAMS)
-        return error_set(error, "more programs than the limit of %d; a name may hold * and ?", MOST_PROGRAMS);
-    struct program_settings *program = &settings->programs[settings->program_count++];
-    snprintf(program->pattern, sizeof program->pattern, "%s", pattern);
-    program->migration = migration;
-    return true;
-}
-
-bool settings_let_migrate(const struct settings *settings, const char *program)
-{
-    for (int i = 0; i < settings->program_count; i++)
-        if (fnmatch(settings->programs[i].pattern, program, 0) == 0)
-            return settings->programs[i].migration;
-    return settings->migration;
+    const void *field = (const char *)settings + setting->offset;
+    switch (setting->type) {
+    case SETTING_NUMBER:
+        return json_real(*(const double *)field);
+    case SETTING_WHOLE:
+        return json_integer((json_int_t) * (const double *)field);
+    case SETTING_SWITCH:
+        return json_boolean(*(const bool *)field);
+    case SETTING_CHOICE:
+        return json_string(setting->choices[*(const int *)field]);
+    default:
+        return json_string(field);
+    }
 }
 
 bool settings_check(const struct settings *settings, struct error *error)
@@ -113,42 +162,4 @@ bool settings_check(const struct settings *settings, struct error *error)
     return rule->lmin < rule->lmax ||
            error_set(error, "thresholds.lmin (%g) must be below thresholds.lmax (%g)", rule->lmin,
                      rule->lmax);
-}
-
-json_t *settings_to_json(const struct settings *settings)
-{
-    json_t *object = json_object();
-    for (const struct setting *setting = setting_table; setting->key; setting++) {
-        const void *field = (const char *)settings + setting->offset;
-        json_t *value = setting->type == SETTING_NUMBER ? json_real(*(const double *)field)
-                        : setting->type == SETTING_SWITCH
-                            ? json_boolean(*(const bool *)field)
-                            : json_string(setting->choices[*(const int *)field]);
-        json_object_set_new(object, setting->key, value);
-    }
-    json_t *programs = json_array();
-    for (int i = 0; i < settings->program_count; i++)
-        json_array_append_new(
-            programs, json_pack("[s,b]", settings->programs[i].pattern, settings->programs[i].migration));
-    json_object_set_new(object, "programs", programs);
-    return object;
-}
-
-bool settings_from_json(struct settings *settings, const json_t *object, struct error *error)
-{
-    struct settings read = settings_default();
-    for (const struct setting *setting = setting_table; setting->key; setting++)
-        if (!settings_set(&read, setting, json_object_get(object, setting->key), error))
-            return false;
-    const json_t *programs = json_object_get(object, "programs");
-    for (size_t i = 0; i < json_array_size(programs); i++) {
-        const json_t *program = json_array_get(programs, i);
-        if (!settings_add_program(&read, json_string_value(json_array_get(program, 0)),
-                                  json_is_true(json_array_get(program, 1)), error))
-            return false;
-    }
-    if (!settings_check(&read, error))
-        return false;
-    *settings = read;
-    return true;
 }

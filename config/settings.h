@@ -3,33 +3,34 @@
 #define PVMLB_CONFIG_SETTINGS_H
 
 #include "base/base.h"
-#include "policy/thresholds.h"
+#include "policy/policy.h"
 
 #include <jansson.h>
 
-enum { CONFIG_FORMAT_VERSION = 1, MOST_PROGRAMS = 128, PATTERN_BYTES = 128 };
+enum { SETTING_TEXT_BYTES = 256 };
 
-struct program_settings {
-    char pattern[PATTERN_BYTES]; /* for the program's name, without its folder */
-    bool migration;
-};
-
+/* As they hold for one host and one program. */
 struct settings {
     int policy; /* enum policy */
-    double period_s;
+    struct tuning tuning;
     struct threshold_rule thresholds;
     int model; /* enum model */
     double refit_error;
     bool migration;
-    int program_count;
-    struct program_settings programs[MOST_PROGRAMS];
+    bool turns;
+    double group_size;
+    char group[SETTING_TEXT_BYTES];
 };
 
-enum setting_type { SETTING_NUMBER, SETTING_SWITCH, SETTING_CHOICE };
+enum setting_type { SETTING_NUMBER, SETTING_WHOLE, SETTING_SWITCH, SETTING_CHOICE, SETTING_TEXT };
+
+/* What, besides the whole cluster, can have its own value. */
+enum scope { FOR_ALL, FOR_HOST, FOR_PROGRAM };
 
 struct setting {
     const char *key;
     enum setting_type type;
+    enum scope scope;
     size_t offset;
     double least;
     double most;
@@ -40,23 +41,19 @@ extern const struct setting setting_table[]; /* ends with a NULL key */
 
 struct settings settings_default(void);
 
+/* By its key, in any case; or NULL. */
+const struct setting *setting_find(const char *key);
+/* Checks VALUE against the setting's type and range, and stores it. */
+bool settings_set(struct settings *settings, const struct setting *setting, const json_t *value,
+                  struct error *error);
+/* In its one spelling. */
+json_t *settings_get(const struct settings *settings, const struct setting *setting);
+/* Checks the settings against one another. */
+bool settings_check(const struct settings *settings, struct error *error);
+
 /* The position of NAME, in any case, in a list that ends with NULL; or -1. */
 int choice_find(const char *const *choices, const char *name);
 /* "a, b or c" */
 char *choice_list(const char *const *choices);
-
-/* Checks VALUE against the setting's type and range, and stores it. */
-bool settings_set(struct settings *settings, const struct setting *setting, const json_t *value,
-                  struct error *error);
-bool settings_add_program(struct settings *settings, const char *pattern, bool migration,
-                          struct error *error);
-/* By the first program that matches, or else the general setting. */
-bool settings_let_migrate(const struct settings *settings, const char *program);
-/* Checks the settings against one another. */
-bool settings_check(const struct settings *settings, struct error *error);
-
-/* The form in which settings travel between daemons: an object with a member for each key. */
-json_t *settings_to_json(const struct settings *settings);
-bool settings_from_json(struct settings *settings, const json_t *object, struct error *error);
 
 #endif

@@ -67,6 +67,13 @@ json_t *tree_value(const config_setting_t *entry)
     }
 }
 
+const config_setting_t *tree_item(const config_setting_t *list, int index)
+{
+    if (list && (config_setting_is_list(list) || config_setting_is_array(list)))
+        return config_setting_get_elem(list, (unsigned)index);
+    return index == 0 ? list : NULL;
+}
+
 bool tree_load(const char *path, const char *example, config_t *tree, struct error *error)
 {
     char *text = read_text_file(path, TREE_LIMIT_BYTES, error);

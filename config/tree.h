@@ -15,4 +15,7 @@ bool tree_load(const char *path, const char *example, config_t *tree, struct err
 /* A number, switch or text. NULL for anything else. */
 json_t *tree_value(const config_setting_t *entry);
 
+/* Of a list or an array, or NULL past its end. One item serves for a list of one. */
+const config_setting_t *tree_item(const config_setting_t *list, int index);
+
 #endif

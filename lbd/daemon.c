@@ -48,7 +48,7 @@ struct event *daemon_timer(double delay_s, short flags, event_callback_fn callba
     return timer;
 }
 
-int daemon_spawn(char *const arguments[], const int *fds, int fd_count)
+int daemon_spawn(char *const arguments[], const int *fds, int fd_count, int *pid)
 {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
@@ -62,10 +62,20 @@ int daemon_spawn(char *const arguments[], const int *fds, int fd_count)
         posix_spawn_file_actions_adddup2(&actions, above + i, STDERR_FILENO + 1 + i);
         posix_spawn_file_actions_addclose(&actions, above + i);
     }
-    pid_t child = 0;
-    int failure = posix_spawn(&child, arguments[0], &actions, NULL, arguments, environ);
+    int failure = posix_spawn(pid, arguments[0], &actions, NULL, arguments, environ);
     posix_spawn_file_actions_destroy(&actions);
     return failure;
+}
+
+bool daemon_configure(json_t *configuration, const char *name, struct error *error)
+{
+    if (!configuration_check(configuration, error))
+        return false;
+    json_incref(configuration);
+    json_decref(self.configuration);
+    self.configuration = configuration;
+    self.settings = configuration_for(configuration, name, NULL);
+    return true;
 }
 
 void daemon_end(void)

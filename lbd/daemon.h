@@ -2,7 +2,7 @@
 #ifndef PVMLB_LBD_DAEMON_H
 #define PVMLB_LBD_DAEMON_H
 
-#include "config/settings.h"
+#include "config/configuration.h"
 #include "wire/channel.h"
 
 enum { MASTER_HOST = 1 };
@@ -12,7 +12,8 @@ struct daemon {
     int pvmd_pid;
     char *daemon_path;
     char *restorer_path; /* NULL on a machine that cannot migrate */
-    struct settings settings;
+    json_t *configuration;
+    struct settings settings; /* for this host */
     struct key_pair keys;
     struct key cluster_key; /* made by the dispatcher; every other daemon gets it on joining */
     bool has_cluster_key;
@@ -31,14 +32,17 @@ extern struct daemon self;
 /* Forks the daemon into a session of its own, outside the virtual machine. Returns once it is listening. */
 bool daemon_start(struct error *error);
 
+/* Takes on a configuration that is sound. NAME is this host's in PVM, or NULL while that is unknown. */
+bool daemon_configure(json_t *configuration, const char *name, struct error *error);
+
 /* Ends after the present event, but leaves the tasks' pages for the next daemon. */
 void daemon_end(void);
 
 /* Calls CALLBACK after DELAY_S, and again and again if FLAGS has EV_PERSIST. */
 struct event *daemon_timer(double delay_s, short flags, event_callback_fn callback, void *context);
 
-/* Starts a program with FDS as its descriptors from 3 on. Returns 0 or an errno. */
-int daemon_spawn(char *const arguments[], const int *fds, int fd_count);
+/* Starts a program with FDS as its descriptors from 3 on. PID may be NULL. Returns 0 or an errno. */
+int daemon_spawn(char *const arguments[], const int *fds, int fd_count, int *pid);
 
 void log_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

@@ -1,7 +1,10 @@
 #include "lbd/dispatch.h"
 
 #include "lbd/daemon.h"
+#include "lbd/groups.h"
 #include "lbd/messages.h"
+#include "lbd/monitor.h"
+#include "lbd/moves.h"
 #include "lbd/queries.h"
 #include "lbd/roster.h"
 #include "policy/dispatcher.h"
@@ -19,11 +22,9 @@ static struct event *reviewing;
 static void review(int fd, short what, void *context)
 {
     (void)fd, (void)what, (void)context;
-    cluster.rule = self.settings.thresholds;
-    cluster.period_s = self.settings.period_s;
     if (!self.stopping)
         dispatcher_review(dispatcher, monotonic_s());
-    struct timeval period = timeval_of(self.settings.period_s);
+    struct timeval period = timeval_of(cluster->tuning.period_s);
     evtimer_add(reviewing, &period);
 }
 
@@ -33,20 +34,17 @@ static void review_soon(void)
     event_active(reviewing, EV_TIMEOUT, 0);
 }
 
-static bool record_report(int number, json_t *message)
-{
-    struct report report;
-    bool sound = report_from_json(&report, json_object_get(message, "report"));
-    if (sound)
-        hosts_report(&cluster, number, &report, monotonic_s());
-    return sound;
-}
-
 static void on_report(struct channel *channel, json_t *message, struct reply *reply)
 {
     struct member *member = channel_owner(channel);
     int model = choice_find(model_names, message_text(message, "model"));
-    if (member && model >= 0 && record_report(member_number(member), message)) {
+    struct report report;
+    if (member && model >= 0 && report_from_json(&report, json_object_get(message, "report"))) {
+        if (!member_is_up(member_number(member)))
+            groups_form_soon();
+        dispatcher_report(dispatcher, member_number(member), &report, monotonic_s());
+        /* The others measure their links to the master, so its own is as fast as the fastest. */
+        monitor_note_link(report.link_bytes_per_s, report.round_trip_s);
         member->model = model;
         free(member->notice);
         member->notice =
@@ -65,7 +63,11 @@ static void on_offer(json_t *answer, void *context)
 {
     struct inquiry *inquiry = context;
     struct offer offer;
-    if (!record_report(inquiry->host, answer) || !offer_from_json(&offer, json_object_get(answer, "offer")))
+    struct report report;
+    if (report_from_json(&report, json_object_get(answer, "report")) &&
+        offer_from_json(&offer, json_object_get(answer, "offer")))
+        hosts_report(cluster, inquiry->host, &report, monotonic_s());
+    else
         offer = (struct offer){0};
     dispatcher_offer(dispatcher, inquiry->host, inquiry->round, &offer, monotonic_s());
     free(inquiry);
@@ -78,26 +80,14 @@ static void ask(void *context, int host, int round, const double lmax[BALANCING_
     *inquiry = (struct inquiry){host, round};
     /* Infinity has no JSON, and becomes null. */
     json_t *message = json_pack("{s:[o?,o?]}", "lmax", json_real(lmax[0]), json_real(lmax[1]));
-    channel_request(members[host].channel, "ask", message, cluster.period_s, on_offer, inquiry);
+    channel_request(members[host].channel, "ask", message, cluster->tuning.period_s, on_offer, inquiry);
 }
 
 static void on_moved(json_t *answer, void *context)
 {
     struct move *move = context;
-    const char *failure = answer ? message_text(answer, "error") : "its home did not answer";
-    double bytes = json_number_value(json_object_get(answer, "bytes"));
-    double frozen_s = json_number_value(json_object_get(answer, "seconds"));
-    enum move_ending ending = !*failure                                                ? MOVE_ARRIVED
-                              : json_is_true(json_object_get(answer, "target_failed")) ? MOVE_TARGET_FAILED
-                                                                                       : MOVE_TASK_STAYED;
-    if (*failure)
-        log_line("t%x stays on %s instead of going to %s: %s", move->tid, member_name(move->from),
-                 member_name(move->to), failure);
-    else
-        log_line("moved t%x from %s to %s: %.1f MB in %.0f ms, benefit %.2f s, cost %.2f s", move->tid,
-                 member_name(move->from), member_name(move->to), bytes / 1e6, frozen_s * 1e3,
-                 move->worth.benefit_s, move->worth.cost_s);
-    dispatcher_move_ended(dispatcher, move->tid, ending, bytes, frozen_s, monotonic_s());
+    struct move_end end = moves_conclude(move, answer, member_name(move->from), member_name(move->to));
+    dispatcher_move_ended(dispatcher, &end, monotonic_s());
     free(move);
 }
 
@@ -113,7 +103,7 @@ static void order(void *context, const struct move *move)
     struct error error;
     struct move *copy = allocate(1, sizeof *copy);
     *copy = *move;
-    if (!members_order_move(move->tid, move->to, on_moved, copy, &error))
+    if (!members_order_move(move, on_moved, copy, &error))
         event_base_once(self.events, -1, EV_TIMEOUT, on_not_ordered, copy, NULL);
 }
 
@@ -132,9 +122,10 @@ static void on_place(struct channel *channel, json_t *message, struct reply *rep
         roster_notice((int)llabs(number));
     }
     int policy = choice_find(policy_names, message_text(message, "policy"));
+    struct settings settings = configuration_for(self.configuration, NULL, message_text(message, "program"));
     json_t *placed = json_array();
-    if (place_tasks(&cluster, policy >= 0 ? policy : self.settings.policy, message_int(message, "tasks"),
-                    choices, count, counts, monotonic_s()))
+    if (place_tasks(cluster, policy >= 0 ? policy : settings.policy, message_int(message, "tasks"), choices,
+                    count, counts, monotonic_s()))
         for (int i = 0; i < count; i++)
             json_array_append_new(placed, json_integer(counts[i]));
     reply_send(reply, json_pack("{s:o}", "counts", placed));
@@ -158,7 +149,8 @@ static void on_member_lost(struct channel *channel)
     if (!member)
         return;
     member->channel = NULL;
-    hosts_forget(&cluster, member_number(member));
+    hosts_forget(cluster, member_number(member));
+    groups_form_soon();
     if (member->name)
         log_line("the daemon on %s has gone", member->name);
 }
@@ -185,7 +177,7 @@ static void seat(struct member *member, struct channel *channel, int port)
     if (member->channel) {
         channel_set_owner(member->channel, NULL);
         channel_close(member->channel);
-        hosts_forget(&cluster, member_number(member));
+        hosts_forget(cluster, member_number(member));
     }
     free(member->notice);
     *member = (struct member){.name = member->name, .channel = channel, .port = port};
@@ -206,8 +198,9 @@ void dispatch_join(struct channel *channel, json_t *message, struct reply *reply
     }
     channel_set_role(channel, &role);
     seat(member, channel, message_int(message, "port"));
-    reply_send(reply, json_pack("{s:s,s:o}", "key", key_to_text(&self.cluster_key).hex, "settings",
-                                settings_to_json(&self.settings)));
+    json_t *welcome = roster_settings_of(member_number(member));
+    json_object_set_new(welcome, "key", json_string(key_to_text(&self.cluster_key).hex));
+    reply_send(reply, welcome);
 }
 
 int dispatch_start(void)
@@ -217,7 +210,8 @@ int dispatch_start(void)
         err(1, "socketpair");
     self.cluster_key = key_random();
     self.has_cluster_key = true;
-    dispatcher = dispatcher_create(&cluster, (struct dispatcher_actions){ask, order, NULL});
+    cluster = hosts_create(MAX_HOSTS, self.settings.tuning);
+    dispatcher = dispatcher_create(cluster, (struct dispatcher_actions){ask, order, NULL});
     reviewing = daemon_timer(0, 0, review, NULL);
     seat(&members[MASTER_HOST], channel_open_local(self.events, ends[0], &role), self.port);
     return ends[1];

@@ -29,8 +29,11 @@ static void place(int fd, struct hook_request *request, const struct hook_host *
     for (int i = 0; i < request->host_count; i++)
         json_array_append_new(list, json_integer(hosts[i].allowed ? hosts[i].host : -hosts[i].host));
     request->policy[sizeof request->policy - 1] = '\0';
-    json_t *message = json_pack("{s:o?,s:i,s:o}", "policy", json_string(request->policy), "tasks",
-                                request->task_count, "hosts", list);
+    request->program[sizeof request->program - 1] = '\0';
+    char *program = printable(request->program);
+    json_t *message = json_pack("{s:o?,s:s,s:i,s:o}", "policy", json_string(request->policy), "program",
+                                program, "tasks", request->task_count, "hosts", list);
+    free(program);
     /* Longer than the hook waits, so that it learns that the dispatcher is stuck. */
     channel_request(self.uplink, "place", message, 2 * HOOK_PATIENCE_MS / 1000.0, on_placed,
                     (void *)(intptr_t)fd);

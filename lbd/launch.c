@@ -118,7 +118,7 @@ static bool ensure_dispatcher(json_t *settings, struct error *error)
     if (!absent)
         return status != NULL;
     self.host = MASTER_HOST;
-    return settings_from_json(&self.settings, settings, error) && daemon_start(error);
+    return daemon_configure(settings, NULL, error) && daemon_start(error);
 }
 
 static int launch(json_t *request)

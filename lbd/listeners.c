@@ -4,6 +4,9 @@
 #include "lbd/daemon.h"
 #include "lbd/dispatch.h"
 #include "lbd/hook_server.h"
+#include "lbd/moves.h"
+#include "lbd/peers.h"
+#include "lbd/probe.h"
 #include "lbd/visits.h"
 #include "wire/rundir.h"
 
@@ -70,7 +73,9 @@ static bool find_secret(const struct key *identity, struct key *secret)
 
 static void admit_peer(int fd)
 {
-    static const struct channel_route routes[] = {{"visit", visits_request}, {"join", dispatch_join}, {0}};
+    static const struct channel_route routes[] = {{"visit", visits_request}, {"join", dispatch_join},
+                                                  {"notice", peers_notice},  {"move", moves_order},
+                                                  {"probe", probe_sink},     {0}};
     static const struct channel_role role = {.routes = routes, .find_secret = find_secret};
     channel_accept(self.events, fd, &role);
 }

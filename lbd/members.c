@@ -1,17 +1,15 @@
 #include "lbd/members.h"
 
 #include "lbd/daemon.h"
+#include "lbd/moves.h"
 #include "wire/task_page.h"
 
 #include <arpa/inet.h>
 #include <stdlib.h>
 #include <strings.h>
 
-/* The home daemon and the task bound each step of a move; a large image on a slow link may take long. */
-#define MOVE_PATIENCE_S 3600.0
-
 struct member members[MAX_HOSTS + 1];
-struct hosts cluster;
+struct hosts *cluster;
 
 int member_number(const struct member *member)
 {
@@ -33,7 +31,7 @@ int members_find(const char *name)
 
 bool member_is_up(int number)
 {
-    return members[number].channel && cluster.by_number[number].has_reported;
+    return members[number].channel && cluster->at[number].has_reported;
 }
 
 struct survey {
@@ -86,44 +84,41 @@ void members_ask_all(const char *type, json_t *message, bool with_master, double
 
 const char *members_obstacle(int home, int target, double image_bytes)
 {
-    const struct report *report = &cluster.by_number[target].report;
-    if (!member_is_up(target) || !hosts_is_live(&cluster, target, monotonic_s()))
+    const struct report *report = &cluster->at[target].report;
+    if (!member_is_up(target) || !host_is_live(&cluster->at[target], monotonic_s()))
         return "no daemon answers on the target; try `pvmlb start`";
-    const char *obstacle = host_kind_obstacle(cluster.by_number[home].report.kind, report->kind);
+    const char *obstacle = host_kind_obstacle(cluster->at[home].report.kind, report->kind);
     return !obstacle && image_bytes > report->free_bytes ? move_outcome_text(MOVE_NO_MEMORY) : obstacle;
 }
 
-/* The master is reached at the address that HOME used to join. */
-static void address_of(int target, int home, char text[INET_ADDRSTRLEN])
+json_t *members_address(int target, int asker)
 {
     struct sockaddr_in address = {0};
     socklen_t size = sizeof address;
-    *text = '\0';
-    if (target == home)
-        return;
+    char text[INET_ADDRSTRLEN] = "127.0.0.1";
+    /* The master is reached at the address that the asker used to join. */
     int failed =
         target == MASTER_HOST
-            ? getsockname(channel_socket(members[home].channel), (struct sockaddr *)&address, &size)
+            ? getsockname(channel_socket(members[asker].channel), (struct sockaddr *)&address, &size)
             : getpeername(channel_socket(members[target].channel), (struct sockaddr *)&address, &size);
-    if (!failed)
-        inet_ntop(AF_INET, &address.sin_addr, text, INET_ADDRSTRLEN);
+    if (!failed && address.sin_family == AF_INET)
+        inet_ntop(AF_INET, &address.sin_addr, text, sizeof text);
+    return json_pack("{s:i,s:s,s:s,s:i}", "host", target, "name", member_name(target), "address", text,
+                     "port", members[target].port);
 }
 
-bool members_order_move(int tid, int target, channel_answered *answered, void *context, struct error *error)
+bool members_order_move(const struct move *move, channel_answered *answered, void *context,
+                        struct error *error)
 {
-    int home = host_of_tid(tid);
+    int home = host_of_tid(move->tid);
     if (!members[home].name)
         return error_set(error, NO_SUCH_TASK);
-    if (!member_is_up(home) || !hosts_is_live(&cluster, home, monotonic_s()))
+    if (!member_is_up(home) || !host_is_live(&cluster->at[home], monotonic_s()))
         return error_set(error, "no daemon answers at its home, %s; try `pvmlb start`", member_name(home));
     /* The target checks its memory itself, since that may just have changed. */
-    const char *obstacle = members_obstacle(home, target, 0);
+    const char *obstacle = members_obstacle(home, move->to, 0);
     if (obstacle)
         return error_set(error, "%s", obstacle);
-    char address[INET_ADDRSTRLEN];
-    address_of(target, home, address);
-    json_t *order = json_pack("{s:i,s:i,s:s,s:i}", "tid", tid, "host", target, "address", address, "port",
-                              members[target].port);
-    channel_request(members[home].channel, "move", order, MOVE_PATIENCE_S, answered, context);
+    moves_ask_home(members[home].channel, move, members_address(move->to, home), answered, context);
     return true;
 }

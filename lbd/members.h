@@ -3,13 +3,14 @@
 #define PVMLB_LBD_MEMBERS_H
 
 #include "base/base.h"
-#include "policy/hosts.h"
+#include "policy/flights.h"
 #include "wire/channel.h"
 
 struct member {
     char *name; /* NULL if PVM has no such host */
     struct channel *channel;
     int port;
+    int group;         /* of the group policy, from 1 */
     int model;         /* that its forecasts come from at present */
     char *notice;      /* for the user; NULL if there is none */
     bool is_expected;  /* its daemon has been admitted, and has yet to join */
@@ -18,7 +19,7 @@ struct member {
 };
 
 extern struct member members[MAX_HOSTS + 1];
-extern struct hosts cluster;
+extern struct hosts *cluster;
 
 int member_number(const struct member *member);
 /* "?" for a host that has gone. */
@@ -34,7 +35,11 @@ void members_ask_all(const char *type, json_t *message, bool with_master, double
 /* Why a task of so many bytes, from HOME, cannot go to TARGET; or NULL. */
 const char *members_obstacle(int home, int target, double image_bytes);
 
-/* Tells the task's home to move it to TARGET. ANSWERED gets the result of moves_order. False if it cannot. */
-bool members_order_move(int tid, int target, channel_answered *answered, void *context, struct error *error);
+/* {"host", "name", "address", "port"} of TARGET, for ASKER. Both have a daemon. */
+json_t *members_address(int target, int asker);
+
+/* Tells the task's home to move it. ANSWERED gets the result of moves_order. False if it cannot. */
+bool members_order_move(const struct move *move, channel_answered *answered, void *context,
+                        struct error *error);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "lbd/daemon.h"
 #include "lbd/messages.h"
+#include "lbd/peers.h"
 #include "lbd/tasks.h"
 #include "lbd/trainer.h"
 #include "policy/node.h"
@@ -20,6 +21,7 @@ static struct capacity capacity;
 static struct runqueue *runqueue;
 static struct forecaster *forecaster;
 static struct event *sampling;
+static size_t readings; /* of the speed */
 
 static void send_report(void)
 {
@@ -33,9 +35,10 @@ static void send_report(void)
 void monitor_tasks_changed(void)
 {
     double now_s = monotonic_s();
-    tasks_summarise(&node.report, now_s);
+    tasks_summarise(&node, now_s);
     if (node_should_report(&node, now_s))
         send_report();
+    peers_review();
 }
 
 void monitor_report(void)
@@ -49,7 +52,6 @@ static void survey(int fd, short what, void *context)
     (void)fd, (void)what, (void)context;
     /* Interference only ever slows a reading, so the best recent one is the truest. */
     static double speeds[SPEED_READINGS];
-    static size_t readings;
     speeds[readings++ % SPEED_READINGS] = host_measure_speed();
     host_read_capacity(&capacity);
     node.report.power = (struct power){capacity.cpus, 0};
@@ -62,14 +64,17 @@ static void record_outside_load(double load)
 {
     forecaster_observe(forecaster, load);
     trainer_tend(forecaster);
-    node.report.outside[POLICY_CJD] = load;
-    node.report.outside[POLICY_CJD_HLP] = forecaster_forecast(forecaster, self.settings.model);
-    node_note_sample(&node);
+    node_note_sample(&node, load, forecaster_forecast(forecaster, self.settings.model),
+                     forecaster_outlook(forecaster, self.settings.model,
+                                        node.tuning.outlook_s / node.tuning.period_s, capacity.cpus));
 }
 
 static void sample(int fd, short what, void *context)
 {
     (void)fd, (void)what, (void)context;
+    /* The first reading is taken while daemons are starting, so the next ones follow soon. */
+    if (readings < SPEED_READINGS)
+        survey(-1, 0, NULL);
     tasks_rescan();
     double outside = runqueue_sample(runqueue, &capacity, tasks_own_process, NULL);
     tasks_sample(capacity.cpus, monotonic_s());
@@ -96,23 +101,56 @@ void monitor_start(void)
     forecaster = forecaster_create(
         (struct forecaster_settings){MODEL_AUTO, 1, self.settings.refit_error, (uint64_t)self.host});
     trainer_tend(forecaster);
+    node_configure(&node, self.settings.tuning, self.settings.thresholds);
     node.report.kind = host_kind_detect();
     survey(-1, 0, NULL);
     take_first_sample();
     daemon_timer(SURVEY_PERIOD_S, EV_PERSIST, survey, NULL);
-    sampling = daemon_timer(self.settings.period_s, EV_PERSIST, sample, NULL);
+    sampling = daemon_timer(self.settings.tuning.period_s, EV_PERSIST, sample, NULL);
 }
 
 void monitor_settings_changed(void)
 {
-    struct timeval period = timeval_of(self.settings.period_s);
+    struct timeval period = timeval_of(self.settings.tuning.period_s);
     event_add(sampling, &period);
     forecaster_set_refit_error(forecaster, self.settings.refit_error);
+    node_configure(&node, self.settings.tuning, self.settings.thresholds);
+    struct task *task = NULL;
+    LIST_FOREACH (task, &tasks, link)
+        task_configure(task);
+    monitor_tasks_changed();
+}
+
+void monitor_note_link(double bytes_per_s, double round_trip_s)
+{
+    if (bytes_per_s > node.report.link_bytes_per_s)
+        node.report.round_trip_s = round_trip_s;
+    node.report.link_bytes_per_s = fmax(node.report.link_bytes_per_s, bytes_per_s);
+}
+
+const struct node *monitor_node(void)
+{
+    return &node;
 }
 
 void monitor_finish(void)
 {
     trainer_finish(forecaster);
+}
+
+void monitor_make_offer(const double lmax[BALANCING_POLICIES], struct offer *offer)
+{
+    struct task *task = NULL;
+    double now_s = monotonic_s();
+    tasks_summarise(&node, now_s);
+    node_begin_offer(&node, lmax, offer);
+    LIST_FOREACH (task, &tasks, link) {
+        if (task_may_be_offered(task, now_s)) {
+            struct candidate candidate = task_as_candidate(task);
+            candidate.image_bytes = task_image_bytes(task);
+            offer_add(offer, &candidate);
+        }
+    }
 }
 
 void monitor_ask(struct channel *channel, json_t *message, struct reply *reply)
@@ -124,16 +162,7 @@ void monitor_ask(struct channel *channel, json_t *message, struct reply *reply)
         lmax[policy] = json_is_number(value) ? json_number_value(value) : INFINITY;
     }
     struct offer offer;
-    struct task *task = NULL;
-    double now_s = monotonic_s();
-    tasks_summarise(&node.report, now_s);
-    node_begin_offer(&node, lmax, self.settings.period_s, &offer);
-    LIST_FOREACH (task, &tasks, link) {
-        if (task_may_be_offered(task, now_s)) {
-            struct candidate candidate = task_as_candidate(task);
-            offer_add(&offer, &candidate);
-        }
-    }
+    monitor_make_offer(lmax, &offer);
     reply_send(reply, json_pack("{s:o,s:o}", "report", report_to_json(&node.report), "offer",
                                 offer_to_json(&offer)));
 }

@@ -9,11 +9,12 @@
 #include "sense/process.h"
 #include "wire/hook_protocol.h"
 
-#include <arpa/inet.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+/* The home daemon and the task bound each step of a move; a large image on a slow link may take long. */
+#define MOVE_PATIENCE_S 3600.0
 #define TARGET_PATIENCE_S 5.0
 /* A task looks for its order every few milliseconds of CPU time, or when poked inside libpvm. */
 #define COLLECT_PATIENCE_S 2.5
@@ -184,14 +185,14 @@ static void on_target_answer(json_t *answer, void *context)
 static void ask_target(struct handover *handover, const struct task *task, json_t *order)
 {
     static const struct channel_role role = {0};
-    struct sockaddr_in address = {.sin_family = AF_INET,
-                                  .sin_port = htons((uint16_t)message_int(order, "port"))};
-    if (inet_pton(AF_INET, message_text(order, "address"), &address.sin_addr) != 1) {
+    struct sockaddr_in address;
+    if (!address_from_json(&address, order)) {
         fail(handover, "the target has no address", true);
         return;
     }
     json_t *visit = task_describe(task);
     handover->image_bytes = (uint64_t)json_integer_value(json_object_get(visit, "bytes"));
+    json_object_set(visit, "credit", json_object_get(order, "credit"));
     json_object_set_new(visit, "files", files_list(task->page->pid, &handover->files));
     handover->negotiation =
         channel_connect(self.events, &address, &(struct key){{0}}, &self.cluster_key, &role);
@@ -232,8 +233,39 @@ void moves_order(struct channel *channel, json_t *message, struct reply *reply)
     *handover = (struct handover){
         .tid = task->page->tid, .pid = task->page->pid, .target = target, .reply = reply, .link_fd = -1};
     LIST_INSERT_HEAD(&handovers, handover, link);
+    task->watch.credit_s = json_number_value(json_object_get(message, "credit"));
+    /* Fewer of its calls may show at home than it had to forward. */
+    if (json_is_true(json_object_get(message, "recall")))
+        task_hold_back(task, monotonic_s());
     if (target)
         ask_target(handover, task, message);
     else
         post_order(handover);
+}
+
+void moves_ask_home(struct channel *home, const struct move *move, json_t *target, channel_answered *answered,
+                    void *context)
+{
+    json_object_update_new(target, json_pack("{s:i,s:f,s:b}", "tid", move->tid, "credit", move->credit_s,
+                                             "recall", move->cause == CAUSE_RECALL));
+    channel_request(home, "move", target, MOVE_PATIENCE_S, answered, context);
+}
+
+struct move_end moves_conclude(const struct move *move, const json_t *answer, const char *from,
+                               const char *to)
+{
+    static const char *const causes[] = {"", " for a turn", " to spare its calls the way home"};
+    const char *failure = answer ? message_text(answer, "error") : "its home did not answer";
+    struct move_end end = {move->tid, MOVE_ARRIVED, json_number_value(json_object_get(answer, "bytes")),
+                           json_number_value(json_object_get(answer, "seconds"))};
+    if (*failure) {
+        end.ending =
+            json_is_true(json_object_get(answer, "target_failed")) ? MOVE_TARGET_FAILED : MOVE_TASK_STAYED;
+        log_line("t%x stays on %s instead of going to %s: %s", move->tid, from, to, failure);
+    } else {
+        log_line("moved t%x from %s to %s%s: %.1f MB in %.0f ms, benefit %.2f s, cost %.2f s", move->tid,
+                 from, to, causes[move->cause], end.image_bytes / 1e6, end.frozen_s * 1e3,
+                 move->worth.benefit_s, move->worth.cost_s);
+    }
+    return end;
 }

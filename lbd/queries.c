@@ -3,11 +3,15 @@
 #include "lbd/daemon.h"
 #include "lbd/members.h"
 #include "lbd/messages.h"
+#include "policy/receivers.h"
 #include "predict/forecaster.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* For one answer at a time. */
+static struct receivers receivers;
 
 static double rounded(double value)
 {
@@ -18,29 +22,31 @@ static enum host_state classify(const struct host *host, enum policy policy, str
                                 double now_s)
 {
     policy = policy == POLICY_STATIC ? POLICY_CJD_HLP : policy;
-    *thresholds = thresholds_for(&self.settings.thresholds, host->report.power,
-                                 hosts_best_rate(&cluster, host->report.kind, policy, now_s));
+    receivers_prepare(&receivers, cluster, host->report.kind, policy, now_s);
+    *thresholds = receivers_thresholds(&receivers, host);
     return thresholds_classify(*thresholds, host->report.power, host_runnable(host, policy, now_s));
 }
 
 static json_t *describe_host(int number, double fastest, double now_s)
 {
-    const struct host *host = &cluster.by_number[number];
+    const struct host *host = &cluster->at[number];
     const struct report *report = &host->report;
-    if (!hosts_is_live(&cluster, number, now_s))
+    if (!host_is_live(&cluster->at[number], now_s))
         return json_pack("{s:s,s:n,s:n,s:n,s:n,s:n,s:n,s:s,s:n,s:n,s:b}", "name", member_name(number), "cpus",
                          "speed", "load", "forecast", "lmin", "lmax", "state",
                          host->has_reported ? "silent" : "absent", "tasks", "model", "migrates", false);
     struct thresholds thresholds;
     enum host_state state = classify(host, self.settings.policy, &thresholds, now_s);
     return json_pack(
-        "{s:s,s:f,s:f,s:f,s:f,s:f,s:f,s:s,s:i,s:s,s:b,s:s*}", "name", member_name(number), "cpus",
+        "{s:s,s:f,s:f,s:f,s:f,s:f,s:f,s:s,s:i,s:s,s:b,s:i,s:o?,s:s*}", "name", member_name(number), "cpus",
         rounded(report->power.cpus), "speed", rounded(report->power.speed / fastest), "load",
         rounded(power_load(report->power, report->own + report->outside[POLICY_CJD])), "forecast",
         rounded(power_load(report->power, report->own + report->outside[POLICY_CJD_HLP])), "lmin",
         rounded(thresholds.lmin), "lmax", rounded(thresholds.lmax), "state", host_state_names[state], "tasks",
         report->tasks, "model", model_names[members[number].model], "migrates", report->kind.features != 0,
-        "notice", members[number].notice);
+        "group", members[number].group, "link",
+        report->link_bytes_per_s > 0 ? json_real(round(report->link_bytes_per_s)) : NULL, "notice",
+        members[number].notice);
 }
 
 void queries_status(struct channel *channel, json_t *message, struct reply *reply)
@@ -48,8 +54,9 @@ void queries_status(struct channel *channel, json_t *message, struct reply *repl
     (void)channel, (void)message;
     double now_s = monotonic_s();
     double fastest = 0;
-    for (int number = 1; number < cluster.limit; number++)
-        fastest = fmax(fastest, cluster.by_number[number].report.power.speed);
+    receivers.is_current = false;
+    for (int number = 1; number < cluster->limit; number++)
+        fastest = fmax(fastest, cluster->at[number].report.power.speed);
     json_t *hosts = json_array();
     for (int number = 1; number <= MAX_HOSTS; number++)
         if (members[number].name)
@@ -66,7 +73,7 @@ static int compare_tids(const void *left, const void *right)
 static const char *obstacle_everywhere(json_t *task)
 {
     const char *obstacle = NULL;
-    for (int number = 1; number < cluster.limit; number++) {
+    for (int number = 1; number < cluster->limit; number++) {
         if (number == message_int(task, "host") || !member_is_up(number))
             continue;
         obstacle = members_obstacle(host_of_tid(message_int(task, "tid")), number,
@@ -141,7 +148,8 @@ void queries_migrate(struct channel *channel, json_t *message, struct reply *rep
     int target = members_find(message_text(message, "host"));
     if (!target)
         reply_fail(reply, "there is no such host; see `pvmlb status`");
-    else if (!members_order_move(message_int(message, "tid"), target, on_moved, reply, &error))
+    else if (!members_order_move(&(struct move){message_int(message, "tid"), .to = target}, on_moved, reply,
+                                 &error))
         reply_fail(reply, "%s", error.text);
 }
 
@@ -166,11 +174,11 @@ void queries_pin(struct channel *channel, json_t *message, struct reply *reply)
 
 static json_t *verdict_on(int number, int current, json_t *task, double now_s)
 {
-    const struct host *here = &cluster.by_number[current];
-    const struct host *host = &cluster.by_number[number];
+    const struct host *here = &cluster->at[current];
+    const struct host *host = &cluster->at[number];
     const char *obstacle = members_obstacle(host_of_tid(message_int(task, "tid")), number,
                                             json_number_value(json_object_get(task, "bytes")));
-    if (obstacle && (number != current || !hosts_is_live(&cluster, number, now_s)))
+    if (obstacle && (number != current || !host_is_live(&cluster->at[number], now_s)))
         return json_string(obstacle);
     enum policy policy =
         strcmp(message_text(task, "policy"), policy_names[POLICY_CJD]) == 0 ? POLICY_CJD : POLICY_CJD_HLP;
@@ -191,6 +199,7 @@ void queries_why(struct channel *channel, json_t *message, struct reply *reply)
 {
     (void)channel;
     json_t *hosts = json_array();
+    receivers.is_current = false;
     int current = members_find(message_text(message, "host"));
     for (int number = 1; number <= MAX_HOSTS; number++)
         if (members[number].name)

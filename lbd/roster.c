@@ -1,6 +1,7 @@
 #include "lbd/roster.h"
 
 #include "lbd/daemon.h"
+#include "lbd/groups.h"
 #include "lbd/messages.h"
 #include "wire/enlist.h"
 
@@ -15,8 +16,10 @@ static bool is_host_number(int number)
     return number > 0 && number <= MAX_HOSTS;
 }
 
-static void replace_names(json_t *hosts)
+/* True if any has changed. */
+static bool replace_names(json_t *hosts)
 {
+    bool changed = false;
     const char *names[MAX_HOSTS + 1] = {0};
     for (size_t i = 0; i < json_array_size(hosts); i++) {
         json_t *host = json_array_get(hosts, i);
@@ -32,21 +35,23 @@ static void replace_names(json_t *hosts)
         free(member->name);
         member->name = names[number] ? must(strdup(names[number])) : NULL;
         member->start_failed = false;
+        changed = true;
     }
+    return changed;
 }
 
-static bool change_settings(json_t *settings, struct error *error)
+json_t *roster_settings_of(int number)
 {
-    struct settings checked;
-    if (!settings_from_json(&checked, settings, error))
-        return false;
-    json_t *old = settings_to_json(&self.settings);
-    for (int number = 1; number <= MAX_HOSTS && !json_equal(old, settings); number++)
+    return json_pack("{s:O,s:s}", "settings", self.configuration, "name", member_name(number));
+}
+
+static void spread_settings(void)
+{
+    cluster->tuning = configuration_for(self.configuration, NULL, NULL).tuning;
+    for (int number = 1; number <= MAX_HOSTS; number++)
         if (members[number].channel)
-            channel_send(members[number].channel, "settings", json_pack("{s:O}", "settings", settings));
-    json_decref(old);
-    self.settings = checked;
-    return true;
+            channel_send(members[number].channel, "settings", roster_settings_of(number));
+    groups_form_soon();
 }
 
 static json_t *hosts_without_daemon(bool even_failed)
@@ -72,12 +77,14 @@ void roster_update(struct channel *channel, json_t *message, struct reply *reply
     (void)channel;
     struct error error;
     json_t *settings = json_object_get(message, "settings");
+    bool is_new = json_is_object(settings) && !json_equal(settings, self.configuration);
     if (message_int(message, "version") != PROTOCOL_VERSION) {
         reply_fail(reply, "daemons of another version are running; end them with `pvmlb stop`");
-    } else if (json_is_object(settings) && !change_settings(settings, &error)) {
+    } else if (is_new && !daemon_configure(settings, members[MASTER_HOST].name, &error)) {
         reply_fail(reply, "%s", error.text);
     } else {
-        replace_names(json_object_get(message, "hosts"));
+        if (replace_names(json_object_get(message, "hosts")) || is_new)
+            spread_settings();
         reply_send(reply, json_pack("{s:o,s:o,s:i,s:s}", "failed", names_of_failed_hosts(), "missing",
                                     hosts_without_daemon(json_is_true(json_object_get(message, "retry"))),
                                     "port", self.port, "key", key_to_text(&self.keys.public_key).hex));
@@ -140,7 +147,7 @@ void roster_notice(int number)
         monotonic_s() - launched_s < LAUNCH_PAUSE_S)
         return;
     launched_s = monotonic_s();
-    int failure = daemon_spawn((char *[]){self.daemon_path, "--extend", NULL}, NULL, 0);
+    int failure = daemon_spawn((char *[]){self.daemon_path, "--extend", NULL}, NULL, 0, NULL);
     if (failure)
         log_line("cannot start daemons on new hosts: %s", strerror(failure));
 }

@@ -12,6 +12,8 @@ channel_handler roster_admit;
 /* Answers {"missing"} once every admitted daemon has reported, or after a while. */
 channel_handler roster_await;
 
+/* {"settings", "name"}, as that host's daemon wants them. */
+json_t *roster_settings_of(int number);
 struct member *roster_expecting(const struct key *identity);
 /* A spawn has listed this host. If it is new, daemons are launched in the background. */
 void roster_notice(int number);

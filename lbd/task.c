@@ -1,8 +1,8 @@
 #include "lbd/task.h"
 
 #include "lbd/daemon.h"
-#include "policy/node.h"
 #include "sense/process.h"
+#include "sense/procfs.h"
 #include "wire/hook_protocol.h"
 #include "wire/rundir.h"
 
@@ -39,7 +39,7 @@ void task_hold_back(struct task *task, double now_s)
 void task_note_whereabouts(struct task *task, double now_s)
 {
     if (task_is_here(task) && !task->was_here) {
-        task->demand = 1;
+        task->watch.demand = 1;
         task->sampled_s = 0;
     }
     task->was_here = task_is_here(task);
@@ -59,8 +59,8 @@ void task_sample(struct task *task, double cpus, double now_s)
     double calls =
         used_s > 0 ? fmax((double)task->page->calls, process_io_calls(task->page->pid)) : task->sampled_calls;
     if (task->sampled_s > 0) {
-        task->demand = node_task_demand(task->demand, state.runnable, used_s / (now_s - task->sampled_s),
-                                        cpus, state.thread_count);
+        watch_task(&task->watch, state.runnable, used_s / (now_s - task->sampled_s),
+                   state.cpu_s + (double)task->page->cpu_base_ns / 1e9, cpus, state.thread_count);
         task->recent_calls =
             task->recent_calls * CALL_MEMORY + calls - task->sampled_calls +
             fmin((double)(task->page->polls - task->sampled_polls), used_s * MOST_POLLS_PER_S);
@@ -73,9 +73,14 @@ void task_sample(struct task *task, double cpus, double now_s)
     task->sampled_s = now_s;
 }
 
-enum policy task_policy(const struct task *task)
+void task_configure(struct task *task)
 {
-    return task->policy >= 0 ? task->policy : self.settings.policy;
+    struct settings settings = configuration_for(self.configuration, NULL, task->name);
+    char asked[sizeof task->page->policy + 1] = "";
+    int policy = choice_find(policy_names, memcpy(asked, task->page->policy, sizeof task->page->policy));
+    task->policy = policy >= 0 ? policy : settings.policy;
+    task->may_migrate = settings.migration;
+    task->takes_turns = settings.turns;
 }
 
 const char *task_prohibition(const struct task *task)
@@ -84,7 +89,7 @@ const char *task_prohibition(const struct task *task)
         return "it runs under another version of pvmlb";
     if (task->page->pinned)
         return "it is pinned";
-    if (!settings_let_migrate(&self.settings, task->name))
+    if (!task->may_migrate)
         return "migration.enabled is false for it";
     return task->page->obstacle == MOVE_UNSUPPORTED ? move_outcome_text(MOVE_UNSUPPORTED) : NULL;
 }
@@ -109,7 +114,7 @@ const char *task_obstacle(const struct task *task)
 bool task_may_be_offered(const struct task *task, double now_s)
 {
     return task_is_here(task) && task->page->pid != 0 && task->thread_count == 1 &&
-           task->demand >= LEAST_MOVED_DEMAND && task_policy(task) != POLICY_STATIC &&
+           task->watch.demand >= LEAST_MOVED_DEMAND && task->policy != POLICY_STATIC &&
            now_s >= task->held_until_s && !task_prohibition(task);
 }
 
@@ -120,12 +125,13 @@ double task_image_bytes(const struct task *task)
 
 struct candidate task_as_candidate(const struct task *task)
 {
+    double cpu_s = fmax(0, procfs_cpu_s(task->page->pid) + (double)task->page->cpu_base_ns / 1e9);
     return (struct candidate){
         .tid = task->page->tid,
-        .policy = task_policy(task),
-        .demand = task->demand,
-        .cpu_s = fmax(0, task->sampled_cpu_s + (double)task->page->cpu_base_ns / 1e9),
-        .image_bytes = task_image_bytes(task),
+        .policy = task->policy,
+        .demand = task->watch.demand,
+        .cpu_s = cpu_s,
+        .progress_s = cpu_s + task->watch.credit_s,
         .calls_per_cpu_s = task->recent_calls / fmax(task->recent_cpu_s, 1e-3),
     };
 }
@@ -142,5 +148,5 @@ json_t *task_describe(const struct task *task)
     const struct task_page *page = task->page;
     return json_pack("{s:i,s:s,s:i,s:i,s:s,s:I}", "tid", page->tid, "name", task->name, "host",
                      task_is_here(task) ? self.host : page->away_host, "moves", (int)page->moves, "policy",
-                     policy_names[task_policy(task)], "bytes", (json_int_t)task_image_bytes(task));
+                     policy_names[task->policy], "bytes", (json_int_t)task_image_bytes(task));
 }

@@ -2,7 +2,7 @@
 #ifndef PVMLB_LBD_TASK_H
 #define PVMLB_LBD_TASK_H
 
-#include "policy/policy.h"
+#include "policy/node.h"
 #include "wire/task_page.h"
 
 #include <jansson.h>
@@ -15,10 +15,13 @@ struct task {
     int fd;
     char file[NAME_MAX + 1];
     char *name;
-    int policy; /* its job's own, or -1 */
+    enum policy policy;
+    bool may_migrate; /* by the configuration, like the next */
+    bool takes_turns;
+    int restorer_pid; /* of a visitor, whose page has no pid until it has arrived */
     bool was_here;
     int thread_count;
-    double demand;
+    struct watch watch;
     double sampled_cpu_s; /* of the process here */
     double sampled_s;
     double sampled_calls;
@@ -34,7 +37,8 @@ struct task {
 bool task_is_alive(const struct task *task);
 /* False for a deputy. */
 bool task_is_here(const struct task *task);
-enum policy task_policy(const struct task *task);
+/* Looks up its program's settings. */
+void task_configure(struct task *task);
 double task_image_bytes(const struct task *task);
 json_t *task_describe(const struct task *task);
 
@@ -48,6 +52,7 @@ const char *task_prohibition(const struct task *task);
 const char *task_obstacle(const struct task *task);
 /* Whether it runs here, and the policy may move it now. */
 bool task_may_be_offered(const struct task *task, double now_s);
+/* All but its image_bytes, which take longer to find. */
 struct candidate task_as_candidate(const struct task *task);
 /* Keeps the policy from choosing it for a while, and for longer each time. */
 void task_hold_back(struct task *task, double now_s);

@@ -32,13 +32,15 @@ static void adopt(const char *file)
     }
     struct task *task = allocate(1, sizeof *task);
     /* Until it has been seen, a spawned task is taken to have work, and one from a shell to be a master. */
-    *task =
-        (struct task){.page = page, .fd = fd, .thread_count = 1, .demand = page->spawned, .was_here = true};
+    *task = (struct task){.page = page,
+                          .fd = fd,
+                          .thread_count = 1,
+                          .watch = {.demand = page->spawned, .credit_s = page->credit_s},
+                          .was_here = true};
     snprintf(task->file, sizeof task->file, "%s", file);
     char text[sizeof page->name + 1] = "";
     task->name = printable(memcpy(text, page->name, sizeof page->name));
-    snprintf(text, sizeof text, "%.*s", (int)sizeof page->policy, page->policy);
-    task->policy = choice_find(policy_names, text);
+    task_configure(task);
     task->trips_seen = page->trips;
     /* The last daemon may have left an order that nobody will now deliver. */
     if (!page->visitor)
@@ -124,19 +126,20 @@ void tasks_sample(double cpus, double now_s)
     }
 }
 
-void tasks_summarise(struct report *report, double now_s)
+void tasks_summarise(struct node *node, double now_s)
 {
-    report->own = report->tasks = report->homed = 0;
-    memset(report->movable, 0, sizeof report->movable);
-    report->arrivals = arrivals;
     struct task *task = NULL;
+    node_clear_tasks(node);
+    node->report.arrivals = arrivals;
     LIST_FOREACH (task, &tasks, link) {
         task_note_whereabouts(task, now_s);
-        report->homed += !task->page->visitor;
-        report->tasks += task_is_here(task) && task->page->spawned;
-        report->own += task_is_here(task) ? task->demand : 0;
-        if (task_may_be_offered(task, now_s))
-            report->movable[task_policy(task)]++;
+        node->report.homed += !task->page->visitor;
+        node->report.tasks += task_is_here(task) && task->page->spawned;
+        struct candidate candidate = task_may_be_offered(task, now_s)
+                                         ? task_as_candidate(task)
+                                         : (struct candidate){.policy = POLICY_STATIC};
+        if (task_is_here(task))
+            node_count_task(node, &task->watch, &candidate, task->page->visitor, task->takes_turns);
     }
 }
 
@@ -161,11 +164,21 @@ struct task *tasks_find(int tid)
     return task;
 }
 
+void tasks_note_restorer(int tid, int pid)
+{
+    struct task *task = NULL;
+    tasks_rescan();
+    LIST_FOREACH (task, &tasks, link) {
+        if (task->page->visitor && task->page->tid == tid && task->page->pid == 0)
+            task->restorer_pid = pid;
+    }
+}
+
 bool tasks_own_process(int pid, void *unused)
 {
     (void)unused;
     struct task *task = LIST_FIRST(&tasks);
-    while (task && task->page->pid != pid)
+    while (task && task->page->pid != pid && task->restorer_pid != pid)
         task = LIST_NEXT(task, link);
     return task != NULL;
 }

@@ -13,7 +13,7 @@ void tasks_rescan(void);
 /* Measures each task. CPUS is the host's capacity. */
 void tasks_sample(double cpus, double now_s);
 /* Fills in the part of a report that is about our tasks. */
-void tasks_summarise(struct report *report, double now_s);
+void tasks_summarise(struct node *node, double now_s);
 void tasks_remove_dead_pages(void);
 /* Tells every visitor to go home. Returns how many tasks are still visiting here, or away from here. */
 int tasks_evict_visitors(void);
@@ -25,6 +25,8 @@ bool tasks_pin(int tid, bool pinned);
 
 /* Among those whose home is here. */
 struct task *tasks_find(int tid);
+/* So that the work of receiving a visitor does not also count as outside load. */
+void tasks_note_restorer(int tid, int pid);
 bool tasks_own_process(int pid, void *unused);
 
 #endif

@@ -4,6 +4,8 @@
 #include "lbd/messages.h"
 #include "lbd/monitor.h"
 #include "lbd/moves.h"
+#include "lbd/peers.h"
+#include "lbd/probe.h"
 #include "lbd/tasks.h"
 #include "wire/enlist.h"
 
@@ -13,7 +15,7 @@ static void apply_settings(struct channel *channel, json_t *message, struct repl
 {
     (void)channel;
     struct error error;
-    if (settings_from_json(&self.settings, json_object_get(message, "settings"), &error))
+    if (daemon_configure(json_object_get(message, "settings"), message_text(message, "name"), &error))
         monitor_settings_changed();
     else
         log_line("kept the old settings: %s", error.text);
@@ -90,14 +92,9 @@ static void on_closed(struct channel *channel)
 }
 
 static const struct channel_route routes[] = {
-    {"ask", monitor_ask},
-    {"move", moves_order},
-    {"settings", apply_settings},
-    {"tasks", list_tasks},
-    {"wind-down", wind_down},
-    {"end", end},
-    {"pin", pin},
-    {0},
+    {"ask", monitor_ask},  {"move", moves_order},    {"settings", apply_settings},
+    {"tasks", list_tasks}, {"wind-down", wind_down}, {"end", end},
+    {"pin", pin},          {"group", peers_regroup}, {0},
 };
 static const struct channel_role role = {.routes = routes, .closed = on_closed};
 
@@ -113,7 +110,7 @@ static void on_welcome(json_t *answer, void *context)
     self.has_cluster_key = key_from_text(&self.cluster_key, message_text(answer, "key"));
     if (self.has_cluster_key) {
         apply_settings(self.uplink, answer, NULL);
-        monitor_report();
+        probe_start();
     } else if (self.uplink) {
         channel_close(self.uplink);
     }

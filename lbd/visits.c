@@ -16,8 +16,11 @@
 
 static int make_page(json_t *visit)
 {
-    struct task_page page = {
-        .version = PROTOCOL_VERSION, .tid = message_int(visit, "tid"), .spawned = true, .visitor = true};
+    struct task_page page = {.version = PROTOCOL_VERSION,
+                             .tid = message_int(visit, "tid"),
+                             .spawned = true,
+                             .visitor = true,
+                             .credit_s = json_number_value(json_object_get(visit, "credit"))};
     snprintf(page.name, sizeof page.name, "%s", message_text(visit, "name"));
     snprintf(page.policy, sizeof page.policy, "%s", message_text(visit, "policy"));
     char file[32];
@@ -37,17 +40,18 @@ void visits_request(struct channel *channel, json_t *message, struct reply *repl
     json_t *matched = files_match(json_object_get(message, "files"), fds + 2);
     fds[1] = make_page(message);
     char *arguments[] = {self.restorer_path, NULL};
+    int restorer = 0;
     int failure = fds[1] < 0 ? errno
                   : fcntl(fds[0], F_SETFL, 0) != 0
                       ? errno
-                      : daemon_spawn(arguments, fds, 2 + (int)json_array_size(matched));
+                      : daemon_spawn(arguments, fds, 2 + (int)json_array_size(matched), &restorer);
     if (fds[1] >= 0)
         close(fds[1]);
     if (failure) {
         reply_fail(reply, "the target cannot start pvmlb-restorer: %s", strerror(failure));
     } else {
         /* The dispatcher hears of the visitor before it hears that the move is over. */
-        tasks_rescan();
+        tasks_note_restorer(message_int(message, "tid"), restorer);
         monitor_tasks_changed();
         reply_send(reply, json_pack("{s:O}", "files", matched));
     }

@@ -3,25 +3,20 @@
 #include "base/base.h"
 #include "policy/node.h"
 #include "policy/receivers.h"
+#include "predict/random.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <sys/queue.h>
-
-#define FIRST_LINK_BYTES_PER_S 400e6 /* until a move has been timed */
-#define LEAST_TIMED_BYTES 1e6
-#define MOVE_TIMEOUT_S 60.0
-#define FAILED_TASK_PAUSE_S 2.0
-#define FAILED_TARGET_PAUSE_S 10.0
-#define MEMORY_MARGIN 1.25
+#include <sys/param.h>
 
 /* So that a round's messages and work do not grow with the cluster. The next round follows at once. */
-enum { MOST_SENDERS = 16, RECEIVERS_PER_CANDIDATE = 4 };
+enum { MOST_SENDERS = 16, RECEIVERS_PER_CANDIDATE = 4, TURN_SOURCES = 32, TURN_PARTNERS = 16 };
 /* Reviews look at every host, so in a large cluster they keep this far apart for each. */
 #define REVIEW_GAP_S_PER_HOST 5e-6
 
 struct sender {
-    int host;
+    struct host *host;
+    struct host *partner; /* with which it may take a turn */
     double urgency;
     double lmax[BALANCING_POLICIES];
     bool has_answered;
@@ -29,86 +24,55 @@ struct sender {
     struct offer offer;
 };
 
-/* A move under way, or one that failed and is not to be tried again yet. */
-struct flight {
-    LIST_ENTRY(flight) link;
-    struct move move;
-    struct site from;
-    struct site to;
-    double charge;
-    double until_s;
-};
-
 struct dispatcher {
     struct hosts *hosts;
     struct dispatcher_actions actions;
-    struct receivers receivers[BALANCING_POLICIES];
-    struct sender senders[MOST_SENDERS]; /* the most urgent first */
+    struct receivers receivers[DISPATCHED_POLICIES];
+    struct flights flights;
+    struct sender *senders; /* the most urgent first */
     int sender_count;
+    int sender_room;
     double next_review_s;
-    LIST_HEAD(, flight) flights;
     int round;
     int unanswered;
     double round_ends_s;
-    double link_bytes_per_s;
+    int turn_cursor;
+    struct random random;
 };
 
 struct dispatcher *dispatcher_create(struct hosts *hosts, struct dispatcher_actions actions)
 {
     struct dispatcher *dispatcher = allocate(1, sizeof *dispatcher);
-    dispatcher->hosts = hosts;
+    dispatcher->hosts = dispatcher->flights.hosts = hosts;
     dispatcher->actions = actions;
     dispatcher->next_review_s = -INFINITY;
-    dispatcher->link_bytes_per_s = FIRST_LINK_BYTES_PER_S;
     return dispatcher;
-}
-
-static void release_charge(struct dispatcher *dispatcher, struct flight *flight)
-{
-    struct host *target = &dispatcher->hosts->by_number[flight->move.to];
-    target->incoming = fmax(0, target->incoming - flight->charge);
-    dispatcher->hosts->by_number[flight->move.from].leaving -= flight->charge > 0;
-    flight->charge = 0;
-}
-
-static void expire_flights(struct dispatcher *dispatcher, double now_s)
-{
-    for (struct flight *flight = LIST_FIRST(&dispatcher->flights), *next = NULL; flight; flight = next) {
-        next = LIST_NEXT(flight, link);
-        if (flight->until_s <= now_s) {
-            release_charge(dispatcher, flight);
-            LIST_REMOVE(flight, link);
-            free(flight);
-        }
-    }
 }
 
 void dispatcher_destroy(struct dispatcher *dispatcher)
 {
     if (!dispatcher)
         return;
-    expire_flights(dispatcher, INFINITY);
+    flights_expire(&dispatcher->flights, INFINITY);
+    free(dispatcher->senders);
     free(dispatcher);
 }
 
-static struct flight *find_flight(const struct dispatcher *dispatcher, int tid)
+static bool is_as_published(const struct dispatcher *dispatcher)
 {
-    struct flight *flight = LIST_FIRST(&dispatcher->flights);
-    while (flight && flight->move.tid != tid)
-        flight = LIST_NEXT(flight, link);
-    return flight;
+    return dispatcher->hosts->tuning.protocol == PROTOCOL_PUBLISHED;
 }
 
 static void outdate_receivers(struct dispatcher *dispatcher)
 {
-    for (int policy = 0; policy < BALANCING_POLICIES; policy++)
+    for (int policy = 0; policy < DISPATCHED_POLICIES; policy++)
         dispatcher->receivers[policy].is_current = false;
 }
 
-static struct receivers *receivers_for(struct dispatcher *dispatcher, struct host_kind kind,
+static struct receivers *receivers_for(struct dispatcher *dispatcher, const struct host *source,
                                        enum policy policy, double now_s)
 {
-    receivers_prepare(&dispatcher->receivers[policy], dispatcher->hosts, kind, policy, now_s);
+    receivers_prepare(&dispatcher->receivers[policy], dispatcher->hosts, source->report.kind, policy, now_s);
     return &dispatcher->receivers[policy];
 }
 
@@ -119,24 +83,77 @@ static double exceeded_lmax(struct dispatcher *dispatcher, const struct host *ho
     const struct report *report = &host->report;
     if (report->movable[policy] == 0)
         return INFINITY;
-    const struct receivers *table = receivers_for(dispatcher, report->kind, policy, now_s);
-    double lmax = thresholds_for(&dispatcher->hosts->rule, report->power, table->best_rate).lmax;
+    const struct receivers *table = receivers_for(dispatcher, host, policy, now_s);
+    double lmax = receivers_thresholds(table, host).lmax;
     bool heavy = thresholds_spare(lmax, report->power, report->own + report->outside[policy]) > 0;
     return heavy && table->light_count > 0 ? lmax : INFINITY;
 }
 
-/* The slower its tasks run the sooner a host is asked, but one that has just had nothing to give waits. */
-static void consider_sender(struct dispatcher *dispatcher, int number, double now_s)
+/* Fixed thresholds are obeyed. A turn gains too little to be made on a guess, and a host's report says
+ * nothing of the tasks that are on their way. */
+static bool is_ready_for_turn(const struct host *host, enum policy policy)
 {
-    const struct host *host = &dispatcher->hosts->by_number[number];
-    double lmax[BALANCING_POLICIES];
+    return host->report.rule.adaptive && host->report.progress.takes_turns &&
+           host->report.is_foreseeable[policy] && host->incoming == 0 && host->leaving == 0;
+}
+
+/* Going by reports alone, the best host to take the source's leading or trailing task for a turn; or NULL. */
+static struct host *find_partner(struct dispatcher *dispatcher, struct host *source, enum policy policy,
+                                 double now_s)
+{
+    const struct hosts *hosts = dispatcher->hosts;
+    const struct report *report = &source->report;
+    if (!is_ready_for_turn(source, policy))
+        return NULL;
+    struct offer offer = {0};
+    struct choice best = {0};
+    offer.rises[policy].floor = report->outside[policy];
+    double since_s =
+        (now_s - source->reported_s) * power_share(report->power, report->own + report->outside[policy]);
+    for (int i = 0; i < MIN(TURN_PARTNERS, hosts->limit - 1); i++) {
+        size_t others = (size_t)hosts->limit - 1;
+        struct host *target =
+            &hosts->at[1 + (others > TURN_PARTNERS ? random_below(&dispatcher->random, others) : (size_t)i)];
+        for (int leads = 0;
+             leads < 2 && is_ready_for_turn(target, policy) && host_can_receive(target, report->kind, now_s);
+             leads++) {
+            struct candidate task = {
+                .policy = policy,
+                .demand = 1,
+                .image_bytes = source->offered_bytes,
+                .progress_s = since_s + (leads ? report->progress.most_s : report->progress.least_s)};
+            flights_weigh(
+                &dispatcher->flights,
+                (struct choice){source, target, &offer, &task, CAUSE_TURN, .prospect.may_take_turns = true},
+                &best, now_s);
+        }
+    }
+    return best.target;
+}
+
+static bool is_hampered(const struct dispatcher *dispatcher, const struct host *host, double calls_per_cpu_s)
+{
+    return worth_is_chatty(calls_per_cpu_s, host->report.round_trip_s, &dispatcher->hosts->tuning.costs);
+}
+
+/* The slower its tasks run the sooner a host is asked, but one that has just had nothing to give waits. */
+static void consider_sender(struct dispatcher *dispatcher, struct host *host, bool for_turn, double now_s)
+{
+    double lmax[BALANCING_POLICIES] = {INFINITY, INFINITY, INFINITY};
     double slowest = INFINITY;
-    for (int policy = 0; policy < BALANCING_POLICIES; policy++) {
+    struct host *partner = NULL;
+    bool rested = now_s - host->asked_in_vain_s > HEARTBEAT_S;
+    bool may_recall = rested && is_hampered(dispatcher, host, host->report.away_calls_per_cpu_s);
+    for_turn = for_turn && now_s - host->asked_in_vain_s >= dispatcher->hosts->tuning.period_s;
+    for (int policy = 0; policy < DISPATCHED_POLICIES; policy++) {
         lmax[policy] = exceeded_lmax(dispatcher, host, policy, now_s);
+        if (host->report.movable[policy] > 0 &&
+            (may_recall ||
+             (for_turn && !partner && (partner = find_partner(dispatcher, host, policy, now_s)))))
+            lmax[policy] = 0;
         if (isfinite(lmax[policy]))
             slowest = fmin(slowest, power_rate(host->report.power, host_runnable(host, policy, now_s)));
     }
-    bool rested = now_s - host->asked_in_vain_s > HEARTBEAT_S;
     double urgency = rested ? 1 / slowest : now_s - host->asked_in_vain_s - HEARTBEAT_S;
     int at = dispatcher->sender_count;
     if (isinf(slowest) || (at == MOST_SENDERS && urgency <= dispatcher->senders[--at].urgency))
@@ -144,130 +161,130 @@ static void consider_sender(struct dispatcher *dispatcher, int number, double no
     dispatcher->sender_count = at + 1;
     for (; at > 0 && dispatcher->senders[at - 1].urgency < urgency; at--)
         dispatcher->senders[at] = dispatcher->senders[at - 1];
-    dispatcher->senders[at] = (struct sender){.host = number, .urgency = urgency, .lmax = {lmax[0], lmax[1]}};
+    dispatcher->senders[at] = (struct sender){host, partner, urgency, .lmax = {lmax[0], lmax[1], lmax[2]}};
+}
+
+/* Until a task has left, its host still reports it, and would give a second task for the same excess. */
+static bool may_be_asked(const struct host *host, double now_s)
+{
+    return host_is_live(host, now_s) && host->leaving == 0;
+}
+
+static void choose_senders(struct dispatcher *dispatcher, double now_s)
+{
+    const struct hosts *hosts = dispatcher->hosts;
+    dispatcher->turn_cursor = (dispatcher->turn_cursor + TURN_SOURCES) % MAX(hosts->limit, 1);
+    for (int number = 1; number < hosts->limit; number++)
+        if (may_be_asked(&hosts->at[number], now_s))
+            consider_sender(dispatcher, &hosts->at[number],
+                            (number + dispatcher->turn_cursor) % hosts->limit < TURN_SOURCES, now_s);
+}
+
+static void choose_all_on_request(struct dispatcher *dispatcher, double now_s)
+{
+    const struct hosts *hosts = dispatcher->hosts;
+    bool is_requested = false;
+    for (int number = 1; number < hosts->limit; number++)
+        is_requested |= hosts->at[number].is_requesting;
+    for (struct host *host = hosts->at + 1; is_requested && host < hosts->at + hosts->limit; host++)
+        if (may_be_asked(host, now_s))
+            dispatcher->senders[dispatcher->sender_count++] = (struct sender){host, .lmax = {0, 0, INFINITY}};
 }
 
 static void open_round(struct dispatcher *dispatcher, double now_s)
 {
-    const struct hosts *hosts = dispatcher->hosts;
+    int room = is_as_published(dispatcher) ? dispatcher->hosts->limit + 1 : MOST_SENDERS;
+    if (room > dispatcher->sender_room)
+        dispatcher->senders = must(reallocarray(dispatcher->senders, (size_t)(dispatcher->sender_room = room),
+                                                sizeof(struct sender)));
     dispatcher->round++;
-    dispatcher->round_ends_s = now_s + hosts->period_s;
+    dispatcher->round_ends_s = now_s + dispatcher->hosts->tuning.period_s;
     outdate_receivers(dispatcher);
-    /* Until a task has left, its host still reports it, and would give a second task for the same excess. */
-    for (int number = 1; number < hosts->limit; number++)
-        if (hosts_is_live(hosts, number, now_s) && hosts->by_number[number].leaving == 0)
-            consider_sender(dispatcher, number, now_s);
+    (is_as_published(dispatcher) ? choose_all_on_request : choose_senders)(dispatcher, now_s);
     dispatcher->unanswered = dispatcher->sender_count;
-    for (const struct sender *sender = dispatcher->senders;
-         sender < dispatcher->senders + dispatcher->sender_count; sender++)
-        dispatcher->actions.ask(dispatcher->actions.context, sender->host, dispatcher->round, sender->lmax);
-}
-
-struct choice {
-    struct sender *sender;
-    struct candidate *task;
-    struct flight flight;
-    double gain_s;
-};
-
-/* False if the task would not fit there. */
-static bool weigh_move(struct dispatcher *dispatcher, struct sender *sender, struct candidate *task,
-                       int to_host, struct choice *best, double now_s)
-{
-    const struct report *source = &dispatcher->hosts->by_number[sender->host].report;
-    const struct host *target = &dispatcher->hosts->by_number[to_host];
-    if (to_host == sender->host || target->report.free_bytes < task->image_bytes * MEMORY_MARGIN)
-        return false;
-    int home = host_of_tid(task->tid);
-    double outside = source->outside[task->policy];
-    struct site from = {source->power, fmax(0, source->own - task->demand) + outside, sender->host == home};
-    struct site to = {target->report.power, host_runnable(target, task->policy, now_s), to_host == home};
-    struct worth worth = worth_of_move(task, from, to, outside, sender->offer.rises[task->policy],
-                                       dispatcher->link_bytes_per_s);
-    /* A task that is waiting there may wake. */
-    double dormant = 0.2 * fmin(1, fmax(0, target->report.tasks - target->report.own));
-    double gain_s = (worth.benefit_s - worth.cost_s) * (1 - dormant);
-    if (gain_s > best->gain_s) {
-        struct move move = {task->tid, sender->host, to_host, task->image_bytes, worth};
-        *best = (struct choice){sender, task, {.move = move, .from = from, .to = to}, gain_s};
-    }
-    return true;
+    for (int i = 0; i < dispatcher->sender_count; i++)
+        dispatcher->actions.ask(dispatcher->actions.context, dispatcher->senders[i].host->number,
+                                dispatcher->round, dispatcher->senders[i].lmax);
 }
 
 /* The best few receivers, and the task's home, where it would need no deputy. */
-static void weigh_candidate(struct dispatcher *dispatcher, struct sender *sender, struct candidate *task,
-                            struct choice *best, double now_s)
+static void weigh_relief(struct dispatcher *dispatcher, struct choice move, struct choice *best, double now_s)
 {
     const struct hosts *hosts = dispatcher->hosts;
-    const struct receivers *table =
-        receivers_for(dispatcher, hosts->by_number[sender->host].report.kind, task->policy, now_s);
-    if (receivers_wanted(table, hosts, host_of_tid(task->tid), task->policy, now_s) > 0)
-        weigh_move(dispatcher, sender, task, host_of_tid(task->tid), best, now_s);
-    for (int i = 0, weighed = 0; i < table->count && weighed < RECEIVERS_PER_CANDIDATE; i++)
-        weighed += table->rows[i].wanted > 0 &&
-                   weigh_move(dispatcher, sender, task, table->rows[i].host, best, now_s);
+    const struct receivers *table = receivers_for(dispatcher, move.source, move.task->policy, now_s);
+    int home = host_of_tid(move.task->tid);
+    move.cause = CAUSE_RELIEF;
+    for (int i = -1, weighed = 0; i < table->count && weighed < RECEIVERS_PER_CANDIDATE; i++) {
+        move.target = &hosts->at[i < 0 ? home : table->rows[i].host];
+        move.prospect.may_take_turns = move.source->report.rule.adaptive && move.target->report.rule.adaptive;
+        int wanted =
+            i < 0 ? receivers_wanted(table, hosts, home, move.task->policy, now_s) : table->rows[i].wanted;
+        weighed += wanted > 0 && flights_weigh(&dispatcher->flights, move, best, now_s) && i >= 0;
+    }
 }
 
-static struct choice best_move(struct dispatcher *dispatcher, double now_s)
+static void weigh_sender(struct dispatcher *dispatcher, struct sender *sender, struct choice *best,
+                         double now_s)
+{
+    bool heavy[BALANCING_POLICIES] = {false};
+    for (int policy = 0; policy < DISPATCHED_POLICIES; policy++)
+        heavy[policy] = sender->offer.spare[policy] > 0 &&
+                        isfinite(exceeded_lmax(dispatcher, sender->host, policy, now_s));
+    for (int i = 0; i < sender->offer.count; i++) {
+        struct choice move = {sender->host,   sender->partner,
+                              &sender->offer, &sender->offer.candidates[i],
+                              CAUSE_TURN,     .prospect.may_take_turns = true};
+        /* A move is made by the task's home. */
+        struct host *home = &dispatcher->hosts->at[host_of_tid(move.task->tid)];
+        if (!host_is_live(home, now_s))
+            continue;
+        if (is_hampered(dispatcher, sender->host, move.task->calls_per_cpu_s) &&
+            host_can_receive(home, sender->host->report.kind, now_s))
+            flights_weigh(&dispatcher->flights,
+                          (struct choice){move.source, home, move.offer, move.task, .cause = CAUSE_RECALL},
+                          best, now_s);
+        if (heavy[move.task->policy])
+            weigh_relief(dispatcher, move, best, now_s);
+        if (sender->partner && is_ready_for_turn(sender->host, move.task->policy) &&
+            is_ready_for_turn(sender->partner, move.task->policy))
+            flights_weigh(&dispatcher->flights, move, best, now_s);
+    }
+}
+
+/* False if no move is worth making. */
+static bool order_best_move(struct dispatcher *dispatcher, double now_s)
 {
     struct choice best = {0};
-    for (struct sender *sender = dispatcher->senders; sender < dispatcher->senders + dispatcher->sender_count;
-         sender++) {
-        bool heavy[BALANCING_POLICIES];
-        for (int policy = 0; policy < BALANCING_POLICIES; policy++)
-            heavy[policy] = sender->offer.spare[policy] > 0 &&
-                            isfinite(exceeded_lmax(dispatcher, &dispatcher->hosts->by_number[sender->host],
-                                                   policy, now_s));
-        for (int i = 0; i < sender->offer.count; i++) {
-            struct candidate *task = &sender->offer.candidates[i];
-            /* A move is made by the task's home. */
-            if (heavy[task->policy] && hosts_is_live(dispatcher->hosts, host_of_tid(task->tid), now_s))
-                weigh_candidate(dispatcher, sender, task, &best, now_s);
-        }
-    }
-    return best;
-}
-
-static void withdraw(struct offer *offer, struct candidate *task)
-{
-    *task = offer->candidates[--offer->count];
-}
-
-static void launch(struct dispatcher *dispatcher, const struct choice *choice, double now_s)
-{
-    struct flight *flight = allocate(1, sizeof *flight);
-    *flight = choice->flight;
-    flight->charge = 1;
-    flight->until_s = now_s + MOVE_TIMEOUT_S + 10 * flight->move.worth.cost_s;
-    LIST_INSERT_HEAD(&dispatcher->flights, flight, link);
-
-    struct report *source = &dispatcher->hosts->by_number[flight->move.from].report;
-    struct host *target = &dispatcher->hosts->by_number[flight->move.to];
-    choice->sender->offer.spare[choice->task->policy]--;
-    source->own = fmax(0, source->own - choice->task->demand);
-    target->incoming += flight->charge;
-    target->report.free_bytes -= flight->move.image_bytes;
-    dispatcher->hosts->by_number[flight->move.from].leaving++;
-    choice->sender->has_given = true;
-    withdraw(&choice->sender->offer, choice->task);
-    for (int policy = 0; policy < BALANCING_POLICIES; policy++)
+    for (int i = 0; i < dispatcher->sender_count; i++)
+        weigh_sender(dispatcher, &dispatcher->senders[i], &best, now_s);
+    if (!best.task)
+        return false;
+    for (int i = 0; i < dispatcher->sender_count; i++)
+        dispatcher->senders[i].has_given |= dispatcher->senders[i].host == best.source;
+    struct move move = flights_launch(&dispatcher->flights, &best, now_s);
+    for (int policy = 0; policy < DISPATCHED_POLICIES; policy++)
         receivers_refresh(&dispatcher->receivers[policy], dispatcher->hosts, policy, now_s);
-    dispatcher->actions.order(dispatcher->actions.context, &flight->move);
+    dispatcher->actions.order(dispatcher->actions.context, &move);
+    return true;
 }
 
 static void close_round(struct dispatcher *dispatcher, double now_s)
 {
     outdate_receivers(dispatcher);
-    for (int moves = 0; moves < MOST_RECEIVERS; moves++) {
-        struct choice choice = best_move(dispatcher, now_s);
-        if (!choice.task)
-            break;
-        launch(dispatcher, &choice, now_s);
-    }
-    for (int i = 0; i < dispatcher->sender_count; i++)
+    for (int moves = 0; moves < MOST_RECEIVERS && order_best_move(dispatcher, now_s); moves++)
+        ;
+    for (int i = 0; i < dispatcher->sender_count; i++) {
+        dispatcher->senders[i].host->is_requesting = false;
         if (!dispatcher->senders[i].has_given)
-            dispatcher->hosts->by_number[dispatcher->senders[i].host].asked_in_vain_s = now_s;
+            dispatcher->senders[i].host->asked_in_vain_s = now_s;
+    }
     dispatcher->sender_count = 0;
+}
+
+void dispatcher_report(struct dispatcher *dispatcher, int host, const struct report *report, double now_s)
+{
+    hosts_report(dispatcher->hosts, host, report, now_s);
+    dispatcher->hosts->at[host].is_requesting = is_as_published(dispatcher);
 }
 
 void dispatcher_review(struct dispatcher *dispatcher, double now_s)
@@ -275,7 +292,7 @@ void dispatcher_review(struct dispatcher *dispatcher, double now_s)
     if (now_s < dispatcher->next_review_s)
         return;
     dispatcher->next_review_s = now_s + REVIEW_GAP_S_PER_HOST * dispatcher->hosts->limit;
-    expire_flights(dispatcher, now_s);
+    flights_expire(&dispatcher->flights, now_s);
     if (dispatcher->sender_count > 0 && now_s >= dispatcher->round_ends_s)
         close_round(dispatcher, now_s);
     if (dispatcher->sender_count == 0)
@@ -285,49 +302,23 @@ void dispatcher_review(struct dispatcher *dispatcher, double now_s)
 void dispatcher_offer(struct dispatcher *dispatcher, int host, int round, const struct offer *offer,
                       double now_s)
 {
-    struct sender *sender = dispatcher->senders;
-    struct sender *end = sender + dispatcher->sender_count;
-    while (sender < end && sender->host != host)
-        sender++;
-    if (sender == end || sender->has_answered || round != dispatcher->round)
+    int at = 0;
+    while (at < dispatcher->sender_count && dispatcher->senders[at].host->number != host)
+        at++;
+    if (at == dispatcher->sender_count || dispatcher->senders[at].has_answered || round != dispatcher->round)
         return;
+    struct sender *sender = &dispatcher->senders[at];
     sender->has_answered = true;
     sender->offer = *offer;
-    struct flight *flight = NULL;
-    LIST_FOREACH (flight, &dispatcher->flights, link) {
-        for (int i = 0; (flight->move.from == host || flight->move.to == host) && i < sender->offer.count;
-             i++)
-            if (sender->offer.candidates[i].tid == flight->move.tid)
-                withdraw(&sender->offer, &sender->offer.candidates[i]);
-    }
+    for (int i = 0; i < offer->count; i++)
+        sender->host->offered_bytes =
+            fmin(offer->candidates[i].image_bytes, i > 0 ? sender->host->offered_bytes : INFINITY);
+    flights_screen(&dispatcher->flights, sender->host, &sender->offer);
     if (--dispatcher->unanswered == 0)
         close_round(dispatcher, now_s);
 }
 
-static void time_link(struct dispatcher *dispatcher, const struct flight *flight, double image_bytes,
-                      double frozen_s)
+void dispatcher_move_ended(struct dispatcher *dispatcher, const struct move_end *end, double now_s)
 {
-    double network_s =
-        fmax(frozen_s - worth_copying_s(image_bytes, flight->from, flight->to), 0.1 * frozen_s);
-    if (image_bytes >= LEAST_TIMED_BYTES && network_s > 0) {
-        /* A small image says little. */
-        double trust = 0.5 * image_bytes / (image_bytes + 16 * LEAST_TIMED_BYTES);
-        dispatcher->link_bytes_per_s *= pow(image_bytes / network_s / dispatcher->link_bytes_per_s, trust);
-    }
-}
-
-void dispatcher_move_ended(struct dispatcher *dispatcher, int tid, enum move_ending ending,
-                           double image_bytes, double frozen_s, double now_s)
-{
-    struct flight *flight = find_flight(dispatcher, tid);
-    if (!flight)
-        return;
-    release_charge(dispatcher, flight);
-    /* Both hosts take a sample or two to see what the move has changed. */
-    flight->until_s =
-        now_s + (ending == MOVE_ARRIVED ? 2 * dispatcher->hosts->period_s : FAILED_TASK_PAUSE_S);
-    if (ending == MOVE_ARRIVED)
-        time_link(dispatcher, flight, image_bytes, frozen_s);
-    if (ending == MOVE_TARGET_FAILED)
-        dispatcher->hosts->by_number[flight->move.to].shunned_until_s = now_s + FAILED_TARGET_PAUSE_S;
+    flights_end(&dispatcher->flights, end, now_s);
 }

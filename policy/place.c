@@ -44,9 +44,9 @@ static int list_options(const struct hosts *hosts, enum policy policy, const str
     struct option sum = {0};
     int count = 0;
     for (int i = 0; i < choice_count; i++) {
-        const struct host *host = &hosts->by_number[choices[i].host];
+        const struct host *host = &hosts->at[choices[i].host];
         const struct report *report = &host->report;
-        if (!choices[i].allowed || !hosts_is_live(hosts, choices[i].host, now_s))
+        if (!choices[i].allowed || !host_is_live(host, now_s))
             continue;
         double idle = IDLE_TASK_WEIGHT * fmax(0, report->tasks - report->own);
         options[count] =
@@ -58,7 +58,7 @@ static int list_options(const struct hosts *hosts, enum policy policy, const str
     }
     int known = count;
     for (int i = 0; i < choice_count && known > 0; i++) {
-        const struct host *host = &hosts->by_number[choices[i].host];
+        const struct host *host = &hosts->at[choices[i].host];
         int promised = host_promised(host, now_s);
         if (choices[i].allowed && !host->has_reported)
             options[count++] = (struct option){i,
@@ -73,7 +73,8 @@ static int list_options(const struct hosts *hosts, enum policy policy, const str
 bool place_tasks(struct hosts *hosts, enum policy policy, int task_count, const struct hook_host *choices,
                  int choice_count, int32_t *counts, double now_s)
 {
-    if (policy == POLICY_STATIC || task_count > MOST_PLACED_TASKS)
+    if ((int)policy >= DISPATCHED_POLICIES || hosts->tuning.protocol == PROTOCOL_PUBLISHED ||
+        task_count > MOST_PLACED_TASKS)
         return false;
     struct option *heap = allocate((size_t)choice_count, sizeof *heap);
     int count = list_options(hosts, policy, choices, choice_count, heap, now_s);
@@ -89,7 +90,7 @@ bool place_tasks(struct hosts *hosts, enum policy policy, int task_count, const 
     }
     free(heap);
     for (int i = 0; i < choice_count && task_count == 0; i++) {
-        struct host *host = &hosts->by_number[choices[i].host];
+        struct host *host = &hosts->at[choices[i].host];
         if (counts[i] > 0) {
             host->promised = host_promised(host, now_s) + counts[i];
             host->promised_s = now_s;

@@ -11,7 +11,7 @@ enum {
 
 /* Gives each task to the allowed host where it would run fastest, charges it there, and fills in COUNTS.
  * A host without a daemon counts as an average one, and a silent host gets none. False, with nothing
- * charged, if PVM's own choice is as good: nothing is known, or the tasks do not fit. */
+ * charged, if it is left to PVM: by the policy, or because nothing is known or the tasks do not fit. */
 bool place_tasks(struct hosts *hosts, enum policy policy, int task_count, const struct hook_host *choices,
                  int choice_count, int32_t *counts, double now_s);
 

@@ -3,7 +3,8 @@
 #include <math.h>
 #include <stddef.h>
 
-const char *const policy_names[] = {"cjd-hlp", "cjd", "static", NULL};
+const char *const policy_names[] = {"cjd-hlp", "cjd", "group", "static", NULL};
+const char *const protocol_names[] = {"continuous", "published", NULL};
 
 double power_share(struct power power, double runnable)
 {

@@ -4,10 +4,38 @@
 
 #include "migrate/host_kind.h"
 
-/* The first two balance, on forecast and on measured load. Each job has its own. */
-enum policy { POLICY_CJD_HLP, POLICY_CJD, POLICY_STATIC };
-enum { BALANCING_POLICIES = POLICY_STATIC };
+/* Each job has its own. The dispatcher runs the first two, and `cjd` alone goes by measured load. */
+enum policy { POLICY_CJD_HLP, POLICY_CJD, POLICY_GROUP, POLICY_STATIC };
+enum { DISPATCHED_POLICIES = POLICY_GROUP, BALANCING_POLICIES = POLICY_STATIC };
 extern const char *const policy_names[]; /* ends with NULL */
+
+/* As published, a node reports only when it turns light, the master then asks every host, and PVM places. */
+enum protocol { PROTOCOL_CONTINUOUS, PROTOCOL_PUBLISHED };
+extern const char *const protocol_names[];
+
+enum { MOST_GROUP_HOSTS = 64 };
+
+struct costs {
+    double setup_cpu_s;    /* of any move */
+    double gigabyte_cpu_s; /* to copy */
+    double call_s;         /* that goes to the deputy, besides the network's round trip */
+    double least_speed_up; /* a smaller one is within the error of the figures */
+    double persistence;    /* load that has lasted for a time is trusted to last this many times as long */
+};
+
+struct tuning {
+    int protocol; /* enum protocol */
+    double period_s;
+    double outlook_s; /* over which a load that follows a pattern is averaged */
+    struct costs costs;
+};
+
+/* In runnable threads per CPU. If ADAPTIVE, for a cluster of equal hosts that has an idle CPU. */
+struct threshold_rule {
+    double lmin;
+    double lmax;
+    bool adaptive;
+};
 
 struct power {
     double cpus;
@@ -21,16 +49,31 @@ double power_share(struct power power, double runnable);
 /* Runnable threads per CPU. A fraction of a CPU is one slow CPU. */
 double power_load(struct power power, double runnable);
 
+/* How far a host's running tasks have got, in seconds of one of its CPUs. */
+struct progress {
+    bool takes_turns; /* none of them waits for others, or is barred from it */
+    double least_s;
+    double most_s;
+};
+
 struct report {
     struct power power;
     struct host_kind kind;
+    struct threshold_rule rule;
+    double heartbeat_s; /* by when the next report is due; 0 if none is */
     double free_bytes;
+    double link_bytes_per_s; /* 0 until it has been measured */
+    double round_trip_s;
+    double paused;                      /* threads of our tasks that are waiting, but are soon to run again */
+    double away_calls_per_cpu_s;        /* of its chattiest visitor */
     double own;                         /* runnable threads of our tasks, which need no forecast */
-    double outside[BALANCING_POLICIES]; /* of everything else: forecast, and measured */
+    double outside[BALANCING_POLICIES]; /* of everything else, as each policy takes it */
     int tasks;                          /* spawned ones that are here, running or not */
     int homed;                          /* tasks that this host's pvmd looks after */
     int movable[BALANCING_POLICIES];
     int arrivals; /* of newly spawned tasks, ever */
+    struct progress progress;
+    int is_foreseeable[BALANCING_POLICIES]; /* the outside load has lately been about as expected */
 };
 
 struct candidate {
@@ -38,6 +81,7 @@ struct candidate {
     enum policy policy;
     double demand; /* the part of the time that it is runnable */
     double cpu_s;
+    double progress_s; /* as in struct progress */
     double image_bytes;
     double calls_per_cpu_s; /* of the kind that go to the deputy */
 };

@@ -13,14 +13,20 @@ static void insert_by_rate(struct receivers *table, struct receiver row)
     table->rows[at] = row;
 }
 
-int receivers_wanted(const struct receivers *table, const struct hosts *hosts, int number, enum policy policy,
+int receivers_wanted(const struct receivers *table, const struct hosts *hosts, int place, enum policy policy,
                      double now_s)
 {
-    const struct host *host = &hosts->by_number[number];
-    if (!hosts_can_receive(hosts, number, table->kind, now_s))
+    const struct host *host = &hosts->at[place];
+    if (!host_can_receive(host, table->kind, now_s) ||
+        (hosts->tuning.protocol == PROTOCOL_PUBLISHED && !host->is_requesting))
         return 0;
-    double lmin = thresholds_for(&hosts->rule, host->report.power, table->best_rate).lmin;
-    return thresholds_wanted(lmin, host->report.power, host_runnable(host, policy, now_s));
+    return thresholds_wanted(receivers_thresholds(table, host).lmin, host->report.power,
+                             host_runnable(host, policy, now_s));
+}
+
+struct thresholds receivers_thresholds(const struct receivers *table, const struct host *host)
+{
+    return thresholds_for(&host->report.rule, host->report.power, table->best_rate);
 }
 
 static void note_wishes(struct receivers *table, const struct hosts *hosts, enum policy policy, double now_s)
@@ -43,10 +49,11 @@ void receivers_prepare(struct receivers *table, const struct hosts *hosts, struc
     table->count = 0;
     for (int number = 1; number < hosts->limit; number++) {
         /* Fixed thresholds do not move, so a host that is not light now will not be in this round. */
-        if (hosts->rule.adaptive ? hosts_can_receive(hosts, number, kind, now_s)
-                                 : receivers_wanted(table, hosts, number, policy, now_s) > 0)
-            insert_by_rate(table, (struct receiver){
-                                      number, 0, host_next_rate(&hosts->by_number[number], policy, now_s)});
+        if (hosts->at[number].report.rule.adaptive
+                ? host_can_receive(&hosts->at[number], kind, now_s)
+                : receivers_wanted(table, hosts, number, policy, now_s) > 0)
+            insert_by_rate(table,
+                           (struct receiver){number, 0, host_next_rate(&hosts->at[number], policy, now_s)});
     }
     note_wishes(table, hosts, policy, now_s);
 }
@@ -56,8 +63,8 @@ void receivers_refresh(struct receivers *table, const struct hosts *hosts, enum 
     int count = table->count;
     table->count = 0;
     for (int i = 0; i < count; i++)
-        insert_by_rate(
-            table, (struct receiver){table->rows[i].host, 0,
-                                     host_next_rate(&hosts->by_number[table->rows[i].host], policy, now_s)});
+        insert_by_rate(table,
+                       (struct receiver){table->rows[i].host, 0,
+                                         host_next_rate(&hosts->at[table->rows[i].host], policy, now_s)});
     note_wishes(table, hosts, policy, now_s);
 }

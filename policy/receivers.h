@@ -8,7 +8,7 @@
 enum { MOST_RECEIVERS = 64 };
 
 struct receiver {
-    int host;
+    int host;    /* its place */
     int wanted;  /* Rtask */
     double rate; /* that one more task would get */
 };
@@ -29,7 +29,8 @@ void receivers_prepare(struct receivers *table, const struct hosts *hosts, struc
 /* After hosts in the table have been charged. Looks only at those. */
 void receivers_refresh(struct receivers *table, const struct hosts *hosts, enum policy policy, double now_s);
 
-/* Rtask of any host. */
+/* The thresholds in force for any host, and its Rtask. */
+struct thresholds receivers_thresholds(const struct receivers *table, const struct host *host);
 int receivers_wanted(const struct receivers *table, const struct hosts *hosts, int host, enum policy policy,
                      double now_s);
 

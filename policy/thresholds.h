@@ -4,13 +4,6 @@
 
 #include "policy/policy.h"
 
-/* If ADAPTIVE, the figures are for a cluster of equal hosts that has an idle CPU. */
-struct threshold_rule {
-    double lmin;
-    double lmax;
-    bool adaptive;
-};
-
 struct thresholds {
     double lmin;
     double lmax;

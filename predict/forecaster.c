@@ -8,6 +8,9 @@
 #include <string.h>
 #include <sys/param.h>
 
+/* A model has learnt a pattern if it errs less than this, relative to the last value. */
+#define PATTERN_ERROR 0.6F
+
 enum {
     FIRST_FIT_SAMPLES = 24,
     /* Every model is refitted as its history doubles, and then at this interval. */
@@ -101,6 +104,20 @@ double forecaster_forecast(const struct forecaster *forecaster, enum model model
     return forecaster->seen
                ? forecaster->forecasts[forecaster->seen % (size_t)forecaster->settings.horizon][model]
                : NAN;
+}
+
+double forecaster_outlook(struct forecaster *forecaster, enum model model, double samples, double cpus)
+{
+    enum model leader = forecaster_choice(forecaster, model);
+    int steps = (int)fmin(round(samples), LONGEST_HORIZON);
+    if (steps < 2 || forecaster->seen == 0 || model_library[leader]->is_level ||
+        evaluator_faults(&forecaster->evaluator, leader, PATTERN_ERROR))
+        return forecaster_forecast(forecaster, model);
+    model_forecast(leader, &forecaster->knowledge.models[leader], forecaster->now, steps);
+    double mean = 0;
+    for (int step = 1; step <= steps; step++)
+        mean += 1 / (fmax(1, cpus) + forecaster->now[step]) / steps;
+    return fmax(0, 1 / mean - fmax(1, cpus));
 }
 
 enum model forecaster_choice(const struct forecaster *forecaster, enum model model)

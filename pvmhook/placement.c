@@ -52,7 +52,7 @@ static bool read_host(struct placement *placement, const struct spawn_request *r
 
 bool placement_read_hosts(struct placement *placement, const struct spawn_request *request)
 {
-    *placement = (struct placement){0};
+    *placement = (struct placement){.program = basename(request->file)};
     int count = 0;
     int architectures = 0;
     libpvm.pvm_setsbuf(libpvm.pvm_mkbuf(PvmDataFoo));
@@ -99,7 +99,8 @@ bool placement_ask(struct placement *placement, int task_count)
     if (labs(time(NULL) - stuck_at) < STUCK_DAEMON_PAUSE_S)
         return false;
     const char *policy = getenv(ENV_POLICY);
-    struct hook_request request = {PROTOCOL_VERSION, HOOK_PLACE, "", task_count, placement->host_count};
+    struct hook_request request = {PROTOCOL_VERSION, HOOK_PLACE, "", "", task_count, placement->host_count};
+    snprintf(request.program, sizeof request.program, "%s", placement->program);
     snprintf(request.policy, sizeof request.policy, "%s", policy ? policy : "");
     size_t count = (size_t)placement->host_count;
     struct iovec parts[] = {{&request, sizeof request}, {placement->hosts, count * sizeof *placement->hosts}};

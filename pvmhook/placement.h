@@ -6,6 +6,7 @@
 #include "wire/hook_protocol.h"
 
 struct placement {
+    const char *program;
     int host_count;
     int allowed_count;
     struct hook_host *hosts;

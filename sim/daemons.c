@@ -1,245 +1,170 @@
-/* Stands in for lbd/: samples the simulated hosts, carries the messages, and makes the moves. */
+/* Stands in for lbd/ on each host. */
 #include "sim/world.h"
 
 #include <math.h>
 
-/* Of the test cluster. The policy has figures of its own, which need not be right. */
-#define FREEZING_CPU_S 0.006
-#define COPY_BYTES_PER_CPU_S 1.7e9
 #define RETRANSMISSION_S 0.2
 
-enum { MASTER = 1, TID_SERIAL_MASK = (1 << 18) - 1, MESSAGES_BETWEEN_HOSTS_PER_MOVE = 4 };
-
-/* As on TCP, a lost message comes late, and holds up those behind it. */
-static void send_message(struct world *world, int host, double *busy_s, happening *happen, const void *parcel,
-                         size_t bytes)
+struct sim_daemon *daemon_of(struct world *world, int subject)
 {
-    double delay_s = host == MASTER ? 0 : world->scenario->delay_s;
-    for (int losses = 0; host != MASTER && random_between(&world->random, 0, 1) < world->scenario->loss;
-         losses++)
+    return &world->users[subject % MOST_USERS].daemons[subject / MOST_USERS];
+}
+
+struct settings daemon_settings(const struct sim_daemon *daemon)
+{
+    char name[32];
+    snprintf(name, sizeof name, "node%d", daemon->host);
+    return configuration_for(daemon->user->world->configuration, name, NULL);
+}
+
+void daemon_send(struct sim_daemon *from, struct sim_daemon *to, happening *happen, const void *parcel,
+                 size_t bytes)
+{
+    struct world *world = from->user->world;
+    double *busy_s = from->host == MASTER ? &to->downlink_busy_s : &from->uplink_busy_s;
+    double delay_s = from == to ? 0 : world->scenario->delay_s;
+    for (int losses = 0; from != to && random_between(&world->random, 0, 1) < world->scenario->loss; losses++)
         delay_s += ldexp(RETRANSMISSION_S, losses < 9 ? losses : 9);
     *busy_s = fmax(*busy_s, world->agenda.now_s + delay_s);
-    agenda_add(&world->agenda, *busy_s, happen, host, parcel, bytes);
+    agenda_add(&world->agenda, *busy_s, happen, to->subject, parcel, bytes);
 }
 
-#define SEND(world, host, link, happen, parcel)                                                              \
-    send_message(world, host, &(world)->hosts[host].link##_busy_s, happen, parcel, sizeof *(parcel))
-
-static void on_review(struct world *world, int is_periodic, const void *parcel)
+static bool is_own(const struct sim_daemon *daemon, const struct sim_task *task)
 {
-    (void)parcel;
-    world->outcome.deciding_s -= monotonic_s();
-    dispatcher_review(world->dispatcher, world->agenda.now_s);
-    world->outcome.deciding_s += monotonic_s();
-    if (is_periodic)
-        agenda_add(&world->agenda, world->agenda.now_s + world->settings->period_s, on_review, true, NULL, 0);
-    else
-        world->review_is_due = false;
+    return daemon->user->world->jobs[task->job].user == daemon->user;
 }
 
-static void on_report(struct world *world, int host, const void *report)
+static struct candidate as_candidate(const struct world *world, const struct sim_task *task)
 {
-    hosts_report(world->cluster, host, report, world->agenda.now_s);
-    if (!world->review_is_due)
-        agenda_add(&world->agenda, world->agenda.now_s, on_review, false, NULL, 0);
-    world->review_is_due = true;
+    const struct job_plan *plan = world->jobs[task->job].plan;
+    bool is_movable = world->settings.migration && task->watch.demand >= LEAST_MOVED_DEMAND;
+    return (struct candidate){task->tid,
+                              is_movable ? world->settings.policy : POLICY_STATIC,
+                              task->watch.demand,
+                              task->cpu_s,
+                              task->cpu_s + task->watch.credit_s,
+                              plan->image_bytes,
+                              plan->calls_per_cpu_s};
 }
 
-static bool may_be_offered(const struct world *world, const struct sim_task *task)
+static void summarise(struct sim_daemon *daemon)
 {
-    return world->settings->migration && task->demand >= LEAST_MOVED_DEMAND;
-}
-
-static void summarise(struct world *world, struct sim_host *host)
-{
-    struct report *report = &host->node.report;
-    int *movable = &report->movable[world->settings->policy];
+    struct world *world = daemon->user->world;
+    struct report *report = &daemon->node.report;
     const struct sim_task *task = NULL;
-    report->own = report->tasks = *movable = 0;
-    report->homed = host->homed;
-    report->arrivals = host->spawned;
-    LIST_FOREACH (task, &host->tasks, link) {
+    node_clear_tasks(&daemon->node);
+    report->homed = daemon->homed;
+    report->own = report->tasks = daemon->arriving;
+    machine_catch_up(world, daemon->host);
+    LIST_FOREACH (task, &world->hosts[daemon->host].tasks, link) {
+        if (!is_own(daemon, task))
+            continue;
         report->tasks++;
-        report->own += task->demand;
-        *movable += may_be_offered(world, task);
+        struct candidate candidate = as_candidate(world, task);
+        node_count_task(&daemon->node, &task->watch, &candidate, host_of_tid(task->tid) != task->host,
+                        world->settings.turns);
     }
 }
 
-void daemon_tasks_changed(struct world *world, int number)
+void daemon_tasks_changed(struct sim_user *user, int host)
 {
-    struct sim_host *host = &world->hosts[number];
-    if (!world->dispatcher)
+    if (!user->daemons)
         return;
-    summarise(world, host);
-    if (node_should_report(&host->node, world->agenda.now_s)) {
-        world->outcome.reports++;
-        SEND(world, number, uplink, on_report, &host->node.report);
+    struct sim_daemon *daemon = &user->daemons[host];
+    summarise(daemon);
+    if (daemon->group)
+        group_review(daemon->group, user->world->agenda.now_s);
+    else if (node_should_report(&daemon->node, user->world->agenda.now_s))
+        master_report(daemon);
+}
+
+void daemon_make_offer(void *context, const double lmax[BALANCING_POLICIES], struct offer *offer)
+{
+    struct sim_daemon *daemon = context;
+    const struct world *world = daemon->user->world;
+    const struct sim_task *task = NULL;
+    summarise(daemon);
+    node_begin_offer(&daemon->node, lmax, offer);
+    LIST_FOREACH (task, &world->hosts[daemon->host].tasks, link) {
+        struct candidate candidate = as_candidate(world, task);
+        if (is_own(daemon, task) && candidate.policy != POLICY_STATIC)
+            offer_add(offer, &candidate);
     }
 }
 
-static void on_sample(struct world *world, int number, const void *parcel)
+/* Returns the outside load, of which other users' tasks are a part. */
+static double watch_tasks(struct sim_daemon *daemon)
 {
-    (void)parcel;
-    struct sim_host *host = &world->hosts[number];
-    struct report *report = &host->node.report;
+    struct sim_host *host = &daemon->user->world->hosts[daemon->host];
+    double outside = host->outside;
     struct sim_task *task = NULL;
-    machine_catch_up(world, number);
     LIST_FOREACH (task, &host->tasks, link) {
-        double cpu_share = (task->cpu_s - task->sampled_cpu_s) / world->settings->period_s;
-        task->demand = node_task_demand(task->demand, task->left_s > 0 || task->is_moving, cpu_share,
-                                        report->power.cpus, 1);
+        bool runnable = task->left_s > 0 || task->is_moving;
+        if (!is_own(daemon, task)) {
+            outside += runnable;
+            continue;
+        }
+        double cpu_share = (task->cpu_s - task->sampled_cpu_s) / daemon->node.tuning.period_s;
+        watch_task(&task->watch, runnable, cpu_share, task->cpu_s, host->group->power.cpus, 1);
         task->sampled_cpu_s = task->cpu_s;
     }
-    report->outside[POLICY_CJD] = host->outside;
-    if (host->forecaster) {
-        forecaster_observe(host->forecaster, host->outside);
-        forecaster_train_if_due(host->forecaster);
-        report->outside[POLICY_CJD_HLP] = forecaster_forecast(host->forecaster, world->settings->model);
+    return outside;
+}
+
+static void on_sample(struct world *world, int subject, const void *parcel)
+{
+    (void)parcel;
+    struct sim_daemon *daemon = daemon_of(world, subject);
+    const struct tuning *tuning = &daemon->node.tuning;
+    machine_catch_up(world, daemon->host);
+    double outside = watch_tasks(daemon);
+    double next = outside;
+    double outlook = outside;
+    if (daemon->forecaster) {
+        forecaster_observe(daemon->forecaster, outside);
+        forecaster_train_if_due(daemon->forecaster);
+        next = forecaster_forecast(daemon->forecaster, daemon->model);
+        outlook = forecaster_outlook(daemon->forecaster, daemon->model, tuning->outlook_s / tuning->period_s,
+                                     daemon->node.report.power.cpus);
     }
-    node_note_sample(&host->node);
-    daemon_tasks_changed(world, number);
-    agenda_add(&world->agenda, world->agenda.now_s + world->settings->period_s, on_sample, number, NULL, 0);
+    node_note_sample(&daemon->node, outside, next, outlook);
+    daemon_tasks_changed(daemon->user, daemon->host);
+    agenda_add(&world->agenda, world->agenda.now_s + tuning->period_s, on_sample, subject, NULL, 0);
 }
 
-struct question {
-    int round;
-    double lmax[BALANCING_POLICIES];
-};
-
-struct answer {
-    int round;
-    struct report report;
-    struct offer offer;
-};
-
-static void on_offer(struct world *world, int host, const void *parcel)
+void daemons_start(struct sim_user *user)
 {
-    const struct answer *answer = parcel;
-    hosts_report(world->cluster, host, &answer->report, world->agenda.now_s);
-    world->outcome.deciding_s -= monotonic_s();
-    dispatcher_offer(world->dispatcher, host, answer->round, &answer->offer, world->agenda.now_s);
-    world->outcome.deciding_s += monotonic_s();
-}
-
-static void on_asked(struct world *world, int number, const void *parcel)
-{
-    const struct question *question = parcel;
-    struct sim_host *host = &world->hosts[number];
-    const struct sim_task *task = NULL;
-    summarise(world, host);
-    struct answer answer = {.round = question->round, .report = host->node.report};
-    node_begin_offer(&host->node, question->lmax, world->settings->period_s, &answer.offer);
-    LIST_FOREACH (task, &host->tasks, link) {
-        const struct job_plan *plan = world->jobs[task->job].plan;
-        if (may_be_offered(world, task))
-            offer_add(&answer.offer,
-                      &(struct candidate){task->tid, world->settings->policy, task->demand,
-                                          task->sampled_cpu_s, plan->image_bytes, plan->calls_per_cpu_s});
+    struct world *world = user->world;
+    double now_s = world->agenda.now_s;
+    user->daemons = allocate((size_t)world->host_count + 1, sizeof *user->daemons);
+    for (int host = 1; host <= world->host_count; host++) {
+        struct sim_daemon *daemon = &user->daemons[host];
+        *daemon = (struct sim_daemon){user, host, host * MOST_USERS + (int)(user - world->users),
+                                      .uplink_busy_s = now_s, .downlink_busy_s = now_s};
+        struct settings settings = daemon_settings(daemon);
+        daemon->model = settings.model;
+        daemon->node.report = (struct report){.power = world->hosts[host].group->power,
+                                              .kind = {1, 1, 1},
+                                              .free_bytes = 1e15,
+                                              .round_trip_s = 2 * world->scenario->delay_s,
+                                              .link_bytes_per_s = world->scenario->link_bytes_per_s};
+        node_configure(&daemon->node, settings.tuning, settings.thresholds);
+        if (world->settings.policy != POLICY_CJD)
+            daemon->forecaster = forecaster_create(
+                (struct forecaster_settings){settings.model, 1, settings.refit_error, (uint64_t)host});
+        agenda_add(&world->agenda, now_s + settings.tuning.period_s * random_between(&world->random, 0, 1),
+                   on_sample, daemon->subject, NULL, 0);
     }
-    SEND(world, number, uplink, on_offer, &answer);
+    (world->settings.policy == POLICY_GROUP ? peers_start : master_start)(user);
 }
 
-static void ask(void *context, int host, int round, const double lmax[BALANCING_POLICIES])
+void daemons_end(struct sim_user *user)
 {
-    struct world *world = context;
-    struct question question = {round, {lmax[0], lmax[1]}};
-    world->outcome.messages += 2;
-    SEND(world, host, downlink, on_asked, &question);
-}
-
-struct journey {
-    struct move move;
-    enum move_ending ending;
-    double frozen_s;
-};
-
-static void on_move_ended(struct world *world, int home, const void *parcel)
-{
-    (void)home;
-    const struct journey *journey = parcel;
-    dispatcher_move_ended(world->dispatcher, journey->move.tid, journey->ending, journey->move.image_bytes,
-                          journey->frozen_s, world->agenda.now_s);
-}
-
-static struct sim_task *find_task(const struct world *world, int tid)
-{
-    return world->hosts[host_of_tid(tid)].by_serial[tid & TID_SERIAL_MASK];
-}
-
-static void on_arrival(struct world *world, int home, const void *parcel)
-{
-    struct journey journey = *(const struct journey *)parcel;
-    struct sim_task *task = find_task(world, journey.move.tid);
-    int ends[] = {task->host, journey.move.to};
-    if (task->host) {
-        for (int i = 0; i < 2; i++)
-            machine_catch_up(world, ends[i]);
-        LIST_REMOVE(task, link);
-        LIST_INSERT_HEAD(&world->hosts[journey.move.to].tasks, task, link);
-        task->host = journey.move.to;
-        task->is_moving = false;
-        task->demand = 1;
-        for (int i = 0; i < 2; i++) {
-            machine_replan(world, ends[i]);
-            daemon_tasks_changed(world, ends[i]);
-        }
-        journey.ending = MOVE_ARRIVED;
-        world->outcome.moves++;
+    for (int host = 1; user->daemons && host <= user->world->host_count; host++) {
+        forecaster_destroy(user->daemons[host].forecaster);
+        group_destroy(user->daemons[host].group);
     }
-    SEND(world, home, uplink, on_move_ended, &journey);
-}
-
-static double cpu_share(const struct sim_host *host, double more_threads)
-{
-    return power_share(host->group->power, machine_runnable(host) + more_threads);
-}
-
-static void on_order(struct world *world, int home, const void *parcel)
-{
-    struct journey journey = {.move = *(const struct move *)parcel, .ending = MOVE_TASK_STAYED};
-    struct sim_task *task = find_task(world, journey.move.tid);
-    if (!task->host || task->is_moving || task->host == journey.move.to) {
-        SEND(world, home, uplink, on_move_ended, &journey);
-        return;
-    }
-    machine_catch_up(world, task->host);
-    task->is_moving = true;
-    machine_replan(world, task->host);
-    double bytes = journey.move.image_bytes;
-    double share =
-        fmin(cpu_share(&world->hosts[task->host], 0), cpu_share(&world->hosts[journey.move.to], 1));
-    journey.frozen_s = FREEZING_CPU_S / share +
-                       fmax(bytes / COPY_BYTES_PER_CPU_S / share, bytes / world->scenario->link_bytes_per_s) +
-                       MESSAGES_BETWEEN_HOSTS_PER_MOVE * world->scenario->delay_s;
-    agenda_add(&world->agenda, world->agenda.now_s + journey.frozen_s, on_arrival, home, &journey,
-               sizeof journey);
-}
-
-static void order(void *context, const struct move *move)
-{
-    struct world *world = context;
-    int home = host_of_tid(move->tid);
-    world->outcome.messages += 2 + MESSAGES_BETWEEN_HOSTS_PER_MOVE;
-    SEND(world, home, downlink, on_order, move);
-}
-
-void daemons_start(struct world *world)
-{
-    const struct settings *settings = world->settings;
-    world->cluster->rule = settings->thresholds;
-    world->cluster->period_s = settings->period_s;
-    world->dispatcher = dispatcher_create(world->cluster, (struct dispatcher_actions){ask, order, world});
-    agenda_add(&world->agenda, world->agenda.now_s, on_review, true, NULL, 0);
-    for (int number = 1; number <= world->host_count; number++) {
-        struct sim_host *host = &world->hosts[number];
-        host->node.report =
-            (struct report){.power = host->group->power, .kind = {1, 1, 1}, .free_bytes = 1e15};
-        host->node.reported_s = -INFINITY;
-        if (settings->policy == POLICY_CJD_HLP)
-            host->forecaster = forecaster_create(
-                (struct forecaster_settings){settings->model, 1, settings->refit_error, (uint64_t)number});
-        agenda_add(&world->agenda,
-                   world->agenda.now_s + settings->period_s * random_between(&world->random, 0, 1), on_sample,
-                   number, NULL, 0);
-    }
+    dispatcher_destroy(user->dispatcher);
+    hosts_destroy(user->cluster);
+    free(user->daemons);
 }

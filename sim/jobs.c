@@ -1,18 +1,20 @@
 #include "policy/place.h"
 #include "sim/world.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
 /* Stock PVM deals contiguous blocks, from the host after the one that it used last. */
-static void deal_blocks(struct world *world, int task_count, int32_t *counts)
+static void deal_blocks(struct sim_user *user, int task_count, int32_t *counts)
 {
+    const struct world *world = user->world;
     int used = MIN(task_count, world->host_count);
     memset(counts, 0, (size_t)world->host_count * sizeof *counts);
     for (int i = 0; i < used; i++) {
-        world->stock_cursor = (world->stock_cursor + 1) % world->host_count;
-        counts[world->stock_cursor] =
+        user->stock_cursor = (user->stock_cursor + 1) % world->host_count;
+        counts[user->stock_cursor] =
             (int32_t)(howmany((long)(i + 1) * task_count, used) - howmany((long)i * task_count, used));
     }
 }
@@ -29,13 +31,21 @@ static void spawn(struct world *world, int job_number, int number)
     struct sim_job *job = &world->jobs[job_number];
     struct sim_host *host = &world->hosts[number];
     struct sim_task *task = &job->tasks[job->running++];
-    if ((host->spawned & (host->spawned - 1)) == 0)
+    /* As in PVM, the numbers of ended tasks come round again. */
+    while (host->spawned > TID_SERIAL_MASK && host->by_serial[host->spawned & TID_SERIAL_MASK]->host)
+        host->spawned++;
+    if (host->spawned <= TID_SERIAL_MASK && (host->spawned & (host->spawned - 1)) == 0)
         host->by_serial =
             must(reallocarray(host->by_serial, 2 * (size_t)host->spawned + 1, sizeof(struct sim_task *)));
-    *task = (struct sim_task){
-        .job = job_number, .tid = number << 18 | host->spawned, .host = number, .demand = 1};
-    host->by_serial[host->spawned++] = task;
-    host->homed++;
+    int serial = host->spawned++ & TID_SERIAL_MASK;
+    *task =
+        (struct sim_task){.job = job_number, .tid = number << 18 | serial, .host = number, .watch.demand = 1};
+    host->by_serial[serial] = task;
+    world->outcome.is_overcrowded |= ++host->homed > MOST_TASKS_PER_HOST;
+    if (job->user->daemons) {
+        job->user->daemons[number].homed++;
+        job->user->daemons[number].node.report.arrivals++;
+    }
     LIST_INSERT_HEAD(&host->tasks, task, link);
     give_work(world, task,
               job->plan->costs_s[job->next_cost++] /
@@ -45,18 +55,19 @@ static void spawn(struct world *world, int job_number, int number)
 static void place_and_spawn(struct world *world, int job_number)
 {
     int task_count = world->jobs[job_number].task_count;
+    struct sim_user *user = world->jobs[job_number].user;
     struct hook_host *choices = allocate((size_t)world->host_count, sizeof *choices);
     int32_t *counts = allocate((size_t)world->host_count, sizeof *counts);
     for (int i = 0; i < world->host_count; i++)
         choices[i] = (struct hook_host){(uint16_t)(i + 1), true};
-    bool placed = place_tasks(world->cluster, world->settings->policy, task_count, choices, world->host_count,
-                              counts, world->agenda.now_s);
-    int first = placed ? 0 : world->stock_cursor + 1;
+    bool placed = user->cluster && place_tasks(user->cluster, world->settings.policy, task_count, choices,
+                                               world->host_count, counts, world->agenda.now_s);
+    int first = placed ? 0 : user->stock_cursor + 1;
     if (!placed)
-        deal_blocks(world, task_count, counts);
+        deal_blocks(user, task_count, counts);
     for (int i = 0; i < world->host_count; i++) {
         int index = (first + i) % world->host_count;
-        for (int left = counts[index]; left > 0; left--)
+        for (int left = counts[index]; left > 0 && !world->outcome.is_overcrowded; left--)
             spawn(world, job_number, index + 1);
     }
     free(counts);
@@ -70,12 +81,14 @@ void job_start(struct world *world, int job_number, const void *parcel)
     job->task_count = job->plan->shape == SHAPE_FARM ? MIN(job->plan->cost_count, world->host_count)
                                                      : job->plan->cost_count;
     job->tasks = allocate((size_t)job->task_count, sizeof *job->tasks);
-    for (int i = 0; i < job->task_count && job->plan->shape == SHAPE_PINNED; i++)
+    for (int i = 0; i < job->task_count && job->plan->shape == SHAPE_PINNED && !world->outcome.is_overcrowded;
+         i++)
         spawn(world, job_number, 1 + i % world->host_count);
     if (job->plan->shape != SHAPE_PINNED)
         place_and_spawn(world, job_number);
-    for (int i = 0; i < job->task_count; i++)
-        daemon_tasks_changed(world, job->tasks[i].host);
+    for (int i = 0; i < job->running; i++)
+        if (i == 0 || job->tasks[i].host != job->tasks[i - 1].host)
+            daemon_tasks_changed(job->user, job->tasks[i].host);
 }
 
 static void end_task(struct world *world, struct sim_task *task)
@@ -87,7 +100,9 @@ static void end_task(struct world *world, struct sim_task *task)
     task->host = 0;
     machine_replan(world, host);
     world->hosts[host_of_tid(task->tid)].homed--;
-    daemon_tasks_changed(world, host);
+    if (job->user->daemons)
+        job->user->daemons[host_of_tid(task->tid)].homed--;
+    daemon_tasks_changed(job->user, host);
     if (--job->running > 0)
         return;
     world->jobs_left--;
@@ -109,13 +124,24 @@ static void open_barrier(struct world *world, int job_number, const void *parcel
     }
 }
 
+/* An exchange and a barrier: four messages, each of which must wake the pvmd at every task's home. */
+static double barrier_s(const struct world *world, const struct sim_job *job)
+{
+    double wake_s = 0;
+    for (int i = 0; i < job->task_count; i++) {
+        const struct sim_host *home = &world->hosts[host_of_tid(job->tasks[i].tid)];
+        wake_s = fmax(wake_s, home->outside >= home->group->power.cpus ? home->group->wake_s : 0);
+    }
+    return 2 * world->scenario->delay_s + 4 * wake_s;
+}
+
 void job_work_done(struct world *world, struct sim_task *task)
 {
     struct sim_job *job = &world->jobs[task->job];
     if (job->plan->shape == SHAPE_LOCKSTEP) {
         if (++job->waiting == job->task_count)
-            agenda_add(&world->agenda, world->agenda.now_s + 2 * world->scenario->delay_s, open_barrier,
-                       task->job, NULL, 0);
+            agenda_add(&world->agenda, world->agenda.now_s + barrier_s(world, job), open_barrier, task->job,
+                       NULL, 0);
     } else if (job->next_cost < job->plan->cost_count) {
         give_work(world, task, job->plan->costs_s[job->next_cost++]);
     } else {

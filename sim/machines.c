@@ -56,6 +56,7 @@ static void on_due(struct world *world, int number, const void *parcel)
     }
     host->due_s = NAN;
     if (first) {
+        world->outcome.work_s += first->left_s;
         first->left_s = 0;
         job_work_done(world, first);
     }

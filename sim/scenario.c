@@ -88,14 +88,6 @@ static double number(struct reader *reader, const config_setting_t *group, const
     return member(group, name) ? number_of(reader, member(group, name), name, bounds) : by_default;
 }
 
-/* One item serves for a list of one. */
-static const config_setting_t *item(const config_setting_t *list, int index)
-{
-    if (list && (config_setting_is_list(list) || config_setting_is_array(list)))
-        return config_setting_get_elem(list, (unsigned)index);
-    return index == 0 ? list : NULL;
-}
-
 static int item_count(const config_setting_t *list)
 {
     return list && (config_setting_is_list(list) || config_setting_is_array(list))
@@ -125,7 +117,7 @@ static void read_spells(struct reader *reader, const config_setting_t *spells, s
 {
     static const char *const keys[] = {"threads", "from", "until", NULL};
     const config_setting_t *spell = NULL;
-    for (int i = 0; (spell = item(spells, i)); i++) {
+    for (int i = 0; (spell = tree_item(spells, i)); i++) {
         check_keys(reader, spell, keys);
         double end_s = group->cycle_s > 0 ? group->cycle_s : LATEST_S;
         double threads = number(reader, spell, "threads", 1, (struct bounds){0, 1e6, false});
@@ -176,11 +168,12 @@ static void read_trace(struct reader *reader, const config_setting_t *hosts, str
 static void read_hosts(struct reader *reader, const config_setting_t *hosts, struct host_group *group)
 {
     static const char *const keys[] = {"count", "cpus",  "speed", "outside", "cycle",
-                                       "trace", "scale", "step",  NULL};
+                                       "trace", "scale", "step",  "wake",    NULL};
     check_keys(reader, hosts, keys);
     group->count = (int)number(reader, hosts, "count", 1, (struct bounds){1, MAX_HOSTS, true});
     group->power.cpus = number(reader, hosts, "cpus", 1, (struct bounds){0.01, 4096, false});
     group->power.speed = number(reader, hosts, "speed", 1, (struct bounds){0.01, 100, false});
+    group->wake_s = number(reader, hosts, "wake", 0, (struct bounds){0, 10, false});
     group->cycle_s = number(reader, hosts, "cycle", 0, (struct bounds){0.01, LATEST_S, false});
     if ((reader->host_count += group->count) > MAX_HOSTS)
         fail(reader, hosts, "more hosts than PVM's limit of 4095");
@@ -192,14 +185,15 @@ static void read_hosts(struct reader *reader, const config_setting_t *hosts, str
 
 static void read_job(struct reader *reader, const config_setting_t *job, struct job_plan *plan)
 {
-    static const char *const keys[] = {"shape",  "start",     "costs", "repeat",
-                                       "rounds", "megabytes", "calls", NULL};
+    static const char *const keys[] = {"shape",     "start", "costs", "repeat", "rounds",
+                                       "megabytes", "calls", "user",  NULL};
     check_keys(reader, job, keys);
     const config_setting_t *shape = member(job, "shape");
     const config_setting_t *costs = member(job, "costs");
     plan->shape = shape ? choice_find(shape_names, config_setting_get_string(shape)) : SHAPE_STATIC;
     if (plan->shape < 0)
         fail(reader, shape, "shape must be \"static\", \"pinned\", \"farm\" or \"lockstep\"");
+    plan->user = (int)number(reader, job, "user", 1, (struct bounds){1, MOST_USERS, true});
     plan->start_s = number(reader, job, "start", 0, (struct bounds){0, LATEST_S, false});
     plan->rounds = (int)number(reader, job, "rounds", 40, (struct bounds){1, 1e6, true});
     plan->image_bytes = 1e6 * number(reader, job, "megabytes", 1, (struct bounds){0, 1e6, false});
@@ -217,7 +211,7 @@ static void read_job(struct reader *reader, const config_setting_t *job, struct 
     plan->costs_s = allocate((size_t)plan->cost_count, sizeof *plan->costs_s);
     for (int i = 0; i < plan->cost_count; i++)
         plan->costs_s[i] =
-            i < listed ? number_of(reader, item(costs, i), "a cost", (struct bounds){1e-6, 1e6, false})
+            i < listed ? number_of(reader, tree_item(costs, i), "a cost", (struct bounds){1e-6, 1e6, false})
                        : plan->costs_s[i - listed];
 }
 
@@ -243,9 +237,9 @@ static void read_scenario(struct reader *reader, const config_setting_t *root, s
     if (scenario->group_count == 0 || scenario->job_count == 0)
         fail(reader, root, "a scenario needs hosts and jobs; see pvmlb-scenario(5)");
     for (int i = 0; i < scenario->group_count && !reader->failed; i++)
-        read_hosts(reader, item(member(root, "hosts"), i), &scenario->groups[i]);
+        read_hosts(reader, tree_item(member(root, "hosts"), i), &scenario->groups[i]);
     for (int i = 0; i < scenario->job_count && !reader->failed; i++)
-        read_job(reader, item(member(root, "jobs"), i), &scenario->jobs[i]);
+        read_job(reader, tree_item(member(root, "jobs"), i), &scenario->jobs[i]);
 }
 
 bool scenario_load(const char *path, struct scenario *scenario, struct error *error)

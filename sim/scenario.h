@@ -7,6 +7,7 @@
 
 enum {
     SCENARIO_FORMAT_VERSION = 1,
+    MOST_USERS = 16,
     MOST_SIMULATED_TASKS = 1000 * 1000,
     MOST_LOAD_CHANGES = 10 * 1000 * 1000
 };
@@ -20,6 +21,7 @@ struct load_change {
 struct host_group {
     int count;
     struct power power;
+    double wake_s;  /* that a waking process waits while no CPU is idle */
     double threads; /* of outside load, before the first change */
     size_t change_count;
     struct load_change *changes; /* in order */
@@ -30,6 +32,7 @@ enum job_shape { SHAPE_STATIC, SHAPE_PINNED, SHAPE_FARM, SHAPE_LOCKSTEP };
 
 struct job_plan {
     int shape; /* enum job_shape */
+    int user;  /* from 1 */
     double start_s;
     int cost_count;
     double *costs_s; /* CPU seconds at speed 1, of each task or, in a farm, each piece of work */

@@ -85,8 +85,12 @@ pids_on() {
     on "$1" pgrep -x "$2"
 }
 
+as_root_on() {
+    on switch nsenter --mount --net --root --target "$(on switch pgrep -of "^on --serve $1")" "${@:2}"
+}
+
 mount_on() {
-    on switch nsenter --mount --root --target "$(on switch pgrep -of "^on --serve $1")" mount "${@:2}"
+    as_root_on "$1" mount "${@:2}"
 }
 
 signal_on() {

@@ -7,7 +7,7 @@
 
 enum {
     /* Covers every message, page and image. Parts that differ in it do not work together. */
-    PROTOCOL_VERSION = 1,
+    PROTOCOL_VERSION = 2,
     MAX_HOSTS = 4095, /* PVM's own limit */
     HOOK_PATIENCE_MS = 350,
 };
@@ -41,6 +41,7 @@ struct hook_request {
     uint32_t version;
     uint32_t kind;
     char policy[16];
+    char program[128];  /* to be spawned, without its folder */
     int32_t task_count; /* 0 only passes on the hosts, and gets no answer */
     int32_t host_count; /* so many struct hook_host follow */
 };

@@ -62,6 +62,7 @@ struct task_page {
     _Atomic uint64_t polls;      /* libpvm's looks that do not wait: these cost one a millisecond at most */
     _Atomic int64_t cpu_base_ns; /* the task's CPU time, less this process's */
     _Atomic uint64_t pool_bytes; /* for the deputy to fault in before it acts on the pending order */
+    double credit_s;             /* that a visitor brings: see struct watch */
 };
 
 /* Ends a wait that began by storing TASK_WAITING. False while a poke is on its way. */

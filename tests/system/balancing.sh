@@ -91,3 +91,60 @@ test_tasks_on_a_named_host_are_spread() {
     touch stop
     wait $!
 }
+
+test_a_group_balances_without_the_master() {
+    needs_quotas
+    needs_migration
+    await_idle_hosts
+    eventually status_is '[.hosts[].group] == [1, 1, 1]'
+    pvmlb run --policy group spawner spawn spawner 1 node2 1 stop >output &
+    JOB=$!
+    eventually ps_is 'length == 2 and .[1].policy == "group"'
+    signal_on node1 KILL pvmlbd
+    add_load node2 3
+    eventually on node2 grep 'moved t8[0-9a-f]* from node2 to node3' "$RUNDIR/log"
+    add_load node3 12
+    eventually on node3 grep 'moved t8[0-9a-f]* from node3 to node2' "$RUNDIR/log"
+    touch stop
+    wait "$JOB"
+}
+
+test_no_task_leaves_its_group() {
+    needs_quotas
+    needs_migration
+    echo 'policy = "group"; hosts = { name = "node[12]"; group = { name = "lab"; }; };' >groups.conf
+    pvmlb start -c groups.conf
+    eventually status_is '[.hosts[].group] == [2, 2, 1]'
+    pvmlb run spawner spawn spawner 1 node2 4 stop >output &
+    eventually ps_is '[.[1:][].host] | sort == ["node1", "node1", "node2", "node2"]'
+    sleep 1
+    ps_is 'all(.[]; .host != "node3")'
+}
+
+test_tasks_take_turns() {
+    needs_quotas
+    needs_migration
+    await_idle_hosts
+    pvmlb run pvm-primes --limit 1e9 --tasks 4 &
+    eventually grep 'for a turn' "$RUNDIR/log"
+}
+
+test_as_published_a_task_moves_when_a_host_turns_light() {
+    needs_quotas
+    needs_migration
+    sed 's/period = 2/period = 0.2/' "$PARTS/../../share/pvmlb/paper.conf" >paper.conf
+    add_load node1 2
+    on node3 sh -c "while [ ! -e $CLUSTER_DIR/done ]; do :; done" &
+    pvmlb run -c paper.conf spawner spawn spawner 1 node2 2 stop >output &
+    eventually ps_is 'length == 3'
+    stays_put
+    touch "$CLUSTER_DIR/done"
+    eventually ps_is '[.[1:][].host] | sort == ["node2", "node3"]'
+}
+
+test_links_are_measured() {
+    needs_quotas
+    as_root_on node2 tc qdisc add dev eth0 root tbf rate 80mbit burst 16k latency 50ms || skip "this kernel cannot slow a link"
+    pvmlb start
+    eventually status_is '.hosts[1].link > 0 and .hosts[1].link < 11e6 and .hosts[2].link > 0'
+}

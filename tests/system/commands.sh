@@ -94,7 +94,7 @@ test_usage() {
     exits 2 'Usage' pvmlb
     exits 2 "no command 'frobnicate'" pvmlb frobnicate
     exits 2 'usage: pvmlb run' pvmlb run
-    exits 2 '"cjd-hlp", "cjd" or "static"' pvmlb run --policy best true
+    exits 2 '"cjd-hlp", "cjd", "group" or "static"' pvmlb run --policy best true
     exits 2 'json does not belong' pvmlb start --json
     exits 2 'not a task id' pvmlb migrate banana node1
     exits 1 'pvmlb start' pvmlb status
@@ -110,7 +110,7 @@ test_a_wrong_configuration_is_refused() {
 
 test_the_manual_s_scenario_is_simulated() {
     sed -n '/^\.nf$/,/^\.fi$/{/^\./d;s/\\-/-/g;p}' "$STAGE/man/pvmlb-scenario.5" >example.scn
-    pvmlb sim --json example.scn | jq -e '[.[].policy] == ["static", "cjd", "cjd-hlp"] and .[0].moves == 0 and .[2].speedup > 1.5'
+    pvmlb sim --json example.scn | jq -e '[.[].policy] == ["static", "cjd", "cjd-hlp", "group"] and .[0].moves == 0 and .[2].speedup > 1.5'
     equal "$(pvmlb sim example.scn)" "$(pvmlb sim example.scn)"
     echo 'migration = { enabled = false; };' >still.conf
     pvmlb sim --json --policy cjd -c still.conf example.scn | jq -e '[.[].moves] == [0, 0]'

@@ -11,20 +11,27 @@ static const char example[] = "version = 1;\npolicy = \"cjd\";\nsampling = { per
                               "thresholds = { lmin = 0.5; lmax = 1.5; adaptive = true; };\n"
                               "predictor = { model = \"ga-bp\"; };\nmigration = { enabled = false; };\n";
 
-static struct settings load(const char *text)
+static struct settings load_for(const char *text, const char *host, const char *program)
 {
-    struct settings settings;
     struct error error;
     write_file("test.conf", text);
-    if (!config_load("test.conf", &settings, &error))
+    json_t *configuration = config_load("test.conf", &error);
+    if (!configuration)
         fail_msg("%s", error.text);
+    struct settings settings = configuration_for(configuration, host, program);
+    json_decref(configuration);
     return settings;
+}
+
+static struct settings load(const char *text)
+{
+    return load_for(text, NULL, NULL);
 }
 
 static void assert_is_example(struct settings settings)
 {
-    assert_true(settings.policy == POLICY_CJD && settings.period_s == 2 && settings.model == MODEL_GABP &&
-                !settings.migration);
+    assert_true(settings.policy == POLICY_CJD && settings.tuning.period_s == 2 &&
+                settings.model == MODEL_GABP && !settings.migration);
     assert_true(settings.thresholds.lmin == 0.5 && settings.thresholds.lmax == 1.5 &&
                 settings.thresholds.adaptive);
 }
@@ -48,23 +55,36 @@ TEST(a_threshold_is_fixed_unless_the_file_says_adaptive)
 
 TEST(the_first_matching_program_decides)
 {
-    struct error error;
-    struct settings read = load("programs = ( { name = \"solver-ok\"; migration = { enabled = true; }; },\n"
-                                "  { Migration = { enabled = false }; Name = \"solver*\" } );");
-    struct settings settings;
-    json_t *json = settings_to_json(&read);
-    assert_true(settings_from_json(&settings, json, &error));
-    json_decref(json);
-    assert_true(settings_let_migrate(&settings, "solver-ok") && settings_let_migrate(&settings, "other"));
-    assert_false(settings_let_migrate(&settings, "solver2"));
+    static const char text[] =
+        "programs = ( { name = \"solver-ok\"; migration = { enabled = true; }; },\n"
+        "  { Migration = { enabled = false }; Name = \"solver*\"; policy = \"group\" } );";
+    assert_true(load_for(text, NULL, "solver-ok").migration && load_for(text, NULL, "other").migration);
+    assert_false(load_for(text, NULL, "solver2").migration);
+    assert_int_equal(load_for(text, NULL, "solver-ok").policy, POLICY_GROUP);
+}
+
+TEST(a_host_starts_from_the_general_settings_wherever_they_stand)
+{
+    static const char text[] = "hosts = ( { name = \"Lab-?\"; thresholds = { lmin = 3; }; }, { name = \"*\"; "
+                               "thresholds = { lmax = 1; }; } );"
+                               "thresholds = { lmax = 4; adaptive = true; };";
+    struct threshold_rule rule = load_for(text, "lab-1", NULL).thresholds;
+    assert_true(rule.lmin == 3 && rule.lmax == 4 && !rule.adaptive);
+    assert_true(load_for(text, "lab-10", NULL).thresholds.lmax == 1 && load(text).thresholds.lmax == 4);
 }
 
 TEST(a_wrong_file_is_refused_with_line_and_cause)
 {
     static const char *const cases[][2] = {
         {"\n\npolicy = cjd;", "test.conf:3: syntax error"},
-        {"policy = \"best\";", ":1: policy must be \"cjd-hlp\", \"cjd\" or \"static\""},
-        {"sampling = {\n perod = 1; };", ":2: unknown key sampling.perod"},
+        {"policy = \"best\";", ":1: policy must be \"cjd-hlp\", \"cjd\", \"group\" or \"static\""},
+        {"sampling = {\n perod = 1; };",
+         ":2: unknown key sampling.perod; the nearest known is sampling.period"},
+        {"lmax = 2;", "nearest known is thresholds.lmax"},
+        {"tresholds = { lmax = 2; };", "nearest known is thresholds."},
+        {"host = ();", "nearest known is hosts"},
+        {"group = { size = 2.5; };", "a whole number"},
+        {"hosts = { name = \"a\";\nthresholds = { lmin = 5; }; };", ":2: thresholds.lmin (5) must be below"},
         {"sampling = 1;", ":1: sampling must be a group"},
         {"sampling = { period = \"1\"; };", "without quotes"},
         {"sampling = { period = 0; };", "from 0.01 to 60"},
@@ -79,18 +99,16 @@ TEST(a_wrong_file_is_refused_with_line_and_cause)
         {"@include \"/\"", "@include"},
         {"programs = ( \"solver\" );", "expected the form"},
         {"programs = (\n{ name = \"a\"; } );", ":2: this program sets nothing"},
-        {"programs = ( { name = \"a\"; policy = \"cjd\"; } );", "cannot have policy"},
+        {"programs = ( { name = \"a\"; protocol = \"published\"; } );", "cannot have its own protocol"},
         {"programs = ( { name = \"/bin/a\"; migration = { enabled = false; }; } );", "without a folder"},
         {"\npolicy =\xc2\xa0\"cjd\";", ":2: outside quotes only ASCII"},
         {"version = 2;", "version = 1"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        struct settings settings = {.period_s = 9};
         struct error error;
         write_file("test.conf", cases[i][0]);
-        assert_false(config_load("test.conf", &settings, &error));
+        assert_null(config_load("test.conf", &error));
         assert_contains(error.text, cases[i][1]);
-        assert_true(settings.period_s == 9);
     }
 }
 
@@ -102,7 +120,7 @@ TEST(what_is_no_configuration_is_refused_by_name)
                                            {"/proc/self/auxv", "UTF-8"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct error error;
-        assert_false(config_load(cases[i][0], &(struct settings){0}, &error));
+        assert_null(config_load(cases[i][0], &error));
         assert_contains(error.text, cases[i][1]);
     }
 }
@@ -117,29 +135,31 @@ TEST(whatever_is_accepted_can_travel_between_daemons)
     int accepted = 0;
     for (int round = 0; round < 1000; round++) {
         char text[sizeof numbers_only];
-        struct settings settings;
-        struct settings copy;
         struct error error;
         memcpy(text, numbers_only, sizeof text);
         size_t at = random_below(&random, sizeof text - 1);
         text[at] = alphabet[random_below(&random, sizeof alphabet - 1)];
         write_file("test.conf", text);
-        if (!config_load("test.conf", &settings, &error)) {
+        json_t *json = config_load("test.conf", &error);
+        if (!json) {
             assert_contains(error.text, "test.conf:");
             continue;
         }
-        json_t *json = settings_to_json(&settings);
-        assert_true(settings_from_json(&copy, json, &error) && copy.period_s == settings.period_s &&
-                    copy.thresholds.lmin == settings.thresholds.lmin);
+        char *sent = json_dumps(json, 0);
+        json_t *copy = json_loads(sent, 0, NULL);
+        assert_true(json_equal(copy, json) && configuration_check(copy, &error));
+        json_decref(copy);
+        free(sent);
         json_decref(json);
         accepted++;
     }
     assert_in_range(accepted, 10, 500);
 }
 
-SUITE(config, cmocka_unit_test(the_first_matching_program_decides),
-      cmocka_unit_test(files_are_read_as_people_save_them),
+SUITE(config, cmocka_unit_test(files_are_read_as_people_save_them),
       cmocka_unit_test(a_threshold_is_fixed_unless_the_file_says_adaptive),
+      cmocka_unit_test(the_first_matching_program_decides),
+      cmocka_unit_test(a_host_starts_from_the_general_settings_wherever_they_stand),
       cmocka_unit_test(a_wrong_file_is_refused_with_line_and_cause),
       cmocka_unit_test(what_is_no_configuration_is_refused_by_name),
       cmocka_unit_test(whatever_is_accepted_can_travel_between_daemons));

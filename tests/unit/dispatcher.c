@@ -18,6 +18,7 @@ struct world {
     struct node nodes[MOST_HOSTS + 1];
     bool mute[MOST_HOSTS + 1];
     int asked_in_round[MOST_HOSTS + 1];
+    int answered_round[MOST_HOSTS + 1];
     struct offer offers[MOST_HOSTS + 1];
     int task_count;
     struct candidate tasks[MOST_TASKS];
@@ -32,7 +33,7 @@ static void ask(void *context, int host, int round, const double lmax[BALANCING_
 {
     struct world *world = context;
     world->asked_in_round[host] = round;
-    node_begin_offer(&world->nodes[host], lmax, world->hosts->period_s, &world->offers[host]);
+    node_begin_offer(&world->nodes[host], lmax, &world->offers[host]);
     for (int i = 0; i < world->task_count; i++)
         if (world->places[i] == host)
             offer_add(&world->offers[host], &world->tasks[i]);
@@ -57,14 +58,14 @@ static struct world *make_world(int host_count)
     world->dispatcher = dispatcher_create(world->hosts, (struct dispatcher_actions){ask, order, world});
     world->host_count = host_count;
     for (int host = 1; host <= host_count; host++)
-        world->nodes[host].report = make_report(1, 1, 0);
+        world->nodes[host] = (struct node){world->hosts->tuning, .report = make_report(1, 1, 0)};
     return world;
 }
 
 static void free_world(struct world *world)
 {
     dispatcher_destroy(world->dispatcher);
-    free(world->hosts);
+    hosts_destroy(world->hosts);
     free(world);
 }
 
@@ -89,27 +90,38 @@ static void sample_and_report(struct world *world, int host)
     for (int i = 0; i < world->task_count; i++)
         node->report.tasks += world->places[i] == host;
     node->report.own = node->report.movable[POLICY_CJD_HLP] = node->report.tasks;
-    node_note_sample(node);
+    double outside = node->report.outside[POLICY_CJD_HLP];
+    node_note_sample(node, outside, outside, outside);
     if (node_should_report(node, world->now_s))
-        hosts_report(world->hosts, host, &node->report, world->now_s);
+        dispatcher_report(world->dispatcher, host, &node->report, world->now_s);
+}
+
+static void answer(struct world *world, int host)
+{
+    if (world->asked_in_round[host] == world->answered_round[host] || world->mute[host])
+        return;
+    world->answered_round[host] = world->asked_in_round[host];
+    hosts_report(world->hosts, host, &world->nodes[host].report, world->now_s);
+    dispatcher_offer(world->dispatcher, host, world->asked_in_round[host], &world->offers[host],
+                     world->now_s);
 }
 
 static void run_periods(struct world *world, int periods)
 {
     while (periods-- > 0) {
-        world->now_s += world->hosts->period_s;
+        world->now_s += world->hosts->tuning.period_s;
         for (int host = 1; host <= world->host_count; host++)
             sample_and_report(world, host);
         dispatcher_review(world->dispatcher, world->now_s);
         for (int host = 1; host <= world->host_count; host++)
-            if (world->asked_in_round[host] && !world->mute[host])
-                dispatcher_offer(world->dispatcher, host, world->asked_in_round[host], &world->offers[host],
-                                 world->now_s);
+            answer(world, host);
         for (int i = 0; i < world->task_count; i++) {
             bool fails = world->ordered_to[i] == world->broken_target;
             if (world->ordered_to[i])
-                dispatcher_move_ended(world->dispatcher, world->tasks[i].tid,
-                                      fails ? MOVE_TARGET_FAILED : MOVE_ARRIVED, 0, 0, world->now_s);
+                dispatcher_move_ended(world->dispatcher,
+                                      &(struct move_end){world->tasks[i].tid,
+                                                         .ending = fails ? MOVE_TARGET_FAILED : MOVE_ARRIVED},
+                                      world->now_s);
             world->places[i] = world->ordered_to[i] && !fails ? world->ordered_to[i] : world->places[i];
             world->ordered_to[i] = 0;
         }
@@ -152,7 +164,7 @@ TEST(senders_are_ranked_by_benefit_less_cost)
 TEST(a_move_that_would_only_mirror_the_imbalance_is_refused)
 {
     struct world *world = make_world(2);
-    world->hosts->rule = (struct threshold_rule){1.5, 1.8, false};
+    world->nodes[1].report.rule = world->nodes[2].report.rule = (struct threshold_rule){1.5, 1.8, false};
     for (int i = 0; i < 3; i++)
         add_task(world, 1 + i % 2, 1e6);
     run_periods(world, 20);
@@ -263,8 +275,9 @@ TEST(under_steady_load_moves_end_in_balance)
         run_periods(world, 40);
         assert_int_equal(world->orders, orders);
         assert_true(orders <= 2 * world->task_count);
-        double best =
-            hosts_best_rate(world->hosts, world->nodes[1].report.kind, POLICY_CJD_HLP, world->now_s);
+        double best = 0;
+        for (int host = 1; host <= world->host_count; host++)
+            best = fmax(best, host_next_rate(&world->hosts->at[host], POLICY_CJD_HLP, world->now_s));
         for (int i = 0; i < world->task_count; i++) {
             const struct report *report = &world->nodes[world->places[i]].report;
             assert_true(power_rate(report->power, report->own + report->outside[POLICY_CJD_HLP]) * 1.2501 >=
@@ -272,6 +285,53 @@ TEST(under_steady_load_moves_end_in_balance)
         }
         free_world(world);
     }
+}
+
+TEST(a_moved_task_that_turns_chatty_is_recalled)
+{
+    struct world *world = make_world(2);
+    struct candidate *task = add_task(world, 1, 1e6);
+    world->places[0] = 2;
+    run_periods(world, 8);
+    assert_int_equal(world->orders, 0);
+    world->nodes[2].report.away_calls_per_cpu_s = task->calls_per_cpu_s = 2e4;
+    run_periods(world, 20);
+    assert_true(world->orders == 1 && world->places[0] == 1);
+    free_world(world);
+}
+
+TEST(a_slow_link_keeps_a_task_where_it_is)
+{
+    for (int is_slow = 0; is_slow < 2; is_slow++) {
+        struct world *world = make_world(2);
+        add_task(world, 1, 1e8);
+        set_outside(world, 1, 1);
+        world->nodes[2].report.link_bytes_per_s = is_slow ? 1e6 : 1e9;
+        run_periods(world, 8);
+        assert_int_equal(world->orders, !is_slow);
+        free_world(world);
+    }
+}
+
+TEST(as_published_every_host_is_asked_but_only_when_one_turns_light)
+{
+    struct world *world = make_world(4);
+    world->hosts->tuning.protocol = PROTOCOL_PUBLISHED;
+    for (int host = 1; host <= 4; host++)
+        node_configure(&world->nodes[host], world->hosts->tuning, (struct threshold_rule){0.7, 1.3, false});
+    add_task(world, 1, 1e6);
+    set_outside(world, 2, 1);
+    run_periods(world, 4);
+    int first_round = world->asked_in_round[1];
+    set_outside(world, 1, 3);
+    run_periods(world, 40);
+    assert_true(world->orders == 0 && world->asked_in_round[1] == first_round);
+    set_outside(world, 2, 0);
+    run_periods(world, 1);
+    assert_int_equal(world->places[0], 2);
+    for (int host = 1; host <= 4; host++)
+        assert_true(world->asked_in_round[host] > first_round);
+    free_world(world);
 }
 
 TEST(hosts_of_another_kind_say_how_they_differ)
@@ -293,4 +353,7 @@ SUITE(dispatcher, cmocka_unit_test(thresholds_follow_the_cluster_unless_fixed),
       cmocka_unit_test(a_sender_that_does_not_answer_holds_up_nobody),
       cmocka_unit_test(unfit_or_failing_receivers_are_passed_over),
       cmocka_unit_test(under_steady_load_moves_end_in_balance),
+      cmocka_unit_test(a_moved_task_that_turns_chatty_is_recalled),
+      cmocka_unit_test(a_slow_link_keeps_a_task_where_it_is),
+      cmocka_unit_test(as_published_every_host_is_asked_but_only_when_one_turns_light),
       cmocka_unit_test(hosts_of_another_kind_say_how_they_differ));

@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 extern const struct suite channel_suite, config_suite, dispatcher_suite, place_suite, predict_suite,
-    sense_suite, text_suite, network_suite, trace_suite, sim_suite;
+    sense_suite, text_suite, network_suite, trace_suite, sim_suite, group_suite;
 
 void write_file(const char *path, const char *text)
 {
@@ -35,16 +35,18 @@ void assert_contains(const char *text, const char *part)
 
 struct hosts *make_hosts(void)
 {
-    struct hosts *hosts = allocate(1, sizeof *hosts);
-    hosts->rule = settings_default().thresholds;
-    hosts->period_s = settings_default().period_s;
-    return hosts;
+    return hosts_create(16, settings_default().tuning);
 }
 
 struct report make_report(double cpus, double speed, double outside)
 {
-    return (struct report){
-        .power = {cpus, speed}, .kind = {1, 1, 1}, .free_bytes = 1e10, .outside = {outside, outside}};
+    return (struct report){.power = {cpus, speed},
+                           .kind = {1, 1, 1},
+                           .rule = settings_default().thresholds,
+                           .heartbeat_s = 1,
+                           .free_bytes = 1e10,
+                           .link_bytes_per_s = 400e6,
+                           .outside = {outside, outside, outside}};
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
@@ -57,7 +59,7 @@ int main(int argc, char **argv)
 {
     const struct suite *suites[] = {&channel_suite, &config_suite, &dispatcher_suite, &place_suite,
                                     &predict_suite, &sense_suite,  &text_suite,       &network_suite,
-                                    &trace_suite,   &sim_suite};
+                                    &trace_suite,   &sim_suite,    &group_suite};
     char folder[] = "/tmp/pvmlb-unit.XXXXXX";
     regex_t pattern;
     if (sodium_init() < 0 || !mkdtemp(folder) || chdir(folder) != 0 ||

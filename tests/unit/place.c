@@ -30,7 +30,7 @@ TEST(tasks_follow_cores_speed_and_load)
     report(hosts, 3, make_report(0.5, 1, 0), 0);
     report(hosts, 4, make_report(4, 1, 20), 0);
     assert_placed(hosts, POLICY_CJD_HLP, 13, 0, (int32_t[]){8, 4, 1, 0});
-    free(hosts);
+    hosts_destroy(hosts);
 }
 
 TEST(a_host_that_is_as_good_as_sharing_is_used)
@@ -39,7 +39,7 @@ TEST(a_host_that_is_as_good_as_sharing_is_used)
     for (int number = 1; number <= HOSTS; number++)
         report(hosts, number, make_report(1, 1, number == 1 ? 1.1 : 0), 0);
     assert_placed(hosts, POLICY_CJD_HLP, 4, 0, (int32_t[]){1, 1, 1, 1});
-    free(hosts);
+    hosts_destroy(hosts);
 }
 
 TEST(each_policy_places_by_its_own_load)
@@ -54,7 +54,7 @@ TEST(each_policy_places_by_its_own_load)
     assert_placed(hosts, POLICY_CJD_HLP, 1, 0, (int32_t[]){1, 0, 0, 0});
     assert_placed(hosts, POLICY_CJD, 1, 0, (int32_t[]){0, 0, 0, 1});
     assert_false(place_tasks(hosts, POLICY_STATIC, 1, anywhere, HOSTS, (int32_t[HOSTS]){0}, 0));
-    free(hosts);
+    hosts_destroy(hosts);
 }
 
 TEST(a_charge_lasts_until_the_task_is_reported_or_overdue)
@@ -68,8 +68,8 @@ TEST(a_charge_lasts_until_the_task_is_reported_or_overdue)
     idle.arrivals = 2;
     report(hosts, 3, idle, 0.1);
     assert_placed(hosts, POLICY_CJD_HLP, 2, 0.1, (int32_t[]){0, 0, 2, 0});
-    assert_float_equal(host_runnable(&hosts->by_number[1], POLICY_CJD, 3), 0, 0);
-    free(hosts);
+    assert_float_equal(host_runnable(&hosts->at[1], POLICY_CJD, 3), 0, 0);
+    hosts_destroy(hosts);
 }
 
 TEST(a_silent_host_gets_none_and_a_new_one_its_share)
@@ -80,7 +80,7 @@ TEST(a_silent_host_gets_none_and_a_new_one_its_share)
     report(hosts, 3, make_report(2, 1, 0), 10);
     assert_placed(hosts, POLICY_CJD_HLP, 6, 10, (int32_t[]){0, 2, 2, 2});
     assert_false(place_tasks(hosts, POLICY_CJD_HLP, 1, anywhere, HOSTS, (int32_t[HOSTS]){0}, 100));
-    free(hosts);
+    hosts_destroy(hosts);
 }
 
 TEST(no_pvmd_is_given_more_than_it_can_hold)
@@ -89,7 +89,7 @@ TEST(no_pvmd_is_given_more_than_it_can_hold)
     for (int number = 1; number <= HOSTS; number++)
         report(hosts, number, make_report(number == 1 ? 256 : 1, 1, 0), 0);
     assert_placed(hosts, POLICY_CJD_HLP, PVMD_TASK_LIMIT + 30, 0, (int32_t[]){PVMD_TASK_LIMIT, 10, 10, 10});
-    free(hosts);
+    hosts_destroy(hosts);
 }
 
 TEST(no_placed_task_would_be_much_faster_on_another_allowed_host)
@@ -108,16 +108,16 @@ TEST(no_placed_task_would_be_much_faster_on_another_allowed_host)
         }
         assert_true(place_tasks(hosts, POLICY_CJD_HLP, tasks, choices, HOSTS, counts, 0));
         for (int i = 0; i < HOSTS; i++) {
-            const struct host *host = &hosts->by_number[i + 1];
+            const struct host *host = &hosts->at[i + 1];
             tasks -= counts[i];
             assert_true(choices[i].allowed || counts[i] == 0);
             for (int other = 0; other < HOSTS && counts[i] > 0; other++)
                 assert_true(!choices[other].allowed ||
-                            host_next_rate(&hosts->by_number[other + 1], POLICY_CJD, 0) <=
+                            host_next_rate(&hosts->at[other + 1], POLICY_CJD, 0) <=
                                 1.26 * power_rate(host->report.power, host_runnable(host, POLICY_CJD, 0)));
         }
         assert_int_equal(tasks, 0);
-        free(hosts);
+        hosts_destroy(hosts);
     }
 }
 

@@ -8,16 +8,15 @@
 #include <stdlib.h>
 
 /* Also checks that every task did its work exactly once. */
-static struct outcome simulate(const char *text, enum policy policy)
+static struct outcome simulate_with(json_t *configuration, const char *text, enum policy policy)
 {
     struct scenario scenario;
     struct error error;
-    struct settings settings = settings_default();
-    settings.policy = policy;
     write_file("test.scn", text);
     if (!scenario_load("test.scn", &scenario, &error))
         fail_msg("%s", error.text);
-    struct outcome outcome = sim_run(&scenario, &settings, 1);
+    struct outcome outcome = sim_run(&scenario, configuration, policy, 1);
+    json_decref(configuration);
     double work_s = 0;
     for (int job = 0; job < scenario.job_count; job++)
         for (int i = 0; i < scenario.jobs[job].cost_count; i++)
@@ -25,6 +24,16 @@ static struct outcome simulate(const char *text, enum policy policy)
     assert_true(outcome.finished && fabs(outcome.work_s - work_s) < 1e-4);
     scenario_free(&scenario);
     return outcome;
+}
+
+static struct outcome simulate(const char *text, enum policy policy)
+{
+    return simulate_with(NULL, text, policy);
+}
+
+static struct outcome simulate_without_turns(const char *text, enum policy policy)
+{
+    return simulate_with(json_pack("{s:b}", "migration.turns", false), text, policy);
 }
 
 TEST(times_are_those_of_fair_sharing)
@@ -68,6 +77,7 @@ static char *random_scenario(struct random *random, bool is_steady)
     for (int job = 0; job < (is_steady ? 1 : 2); job++) {
         fprintf(file, "%s{ shape = \"%s\"; start = %d; ", job ? ", " : "",
                 shapes[random_below(random, is_steady ? 2 : 4)], job);
+        fprintf(file, "user = %zu; ", 1 + random_below(random, 2));
         fprintf(file, "repeat = %zu; ", 1 + random_below(random, 8));
         fprintf(file, "megabytes = %zu; costs = (1, %.2f); }", random_below(random, 50),
                 random_between(random, 0.1F, 3));
@@ -80,25 +90,106 @@ static char *random_scenario(struct random *random, bool is_steady)
 TEST(no_task_is_lost_or_doubled_and_every_wait_ends)
 {
     long moves = 0;
+    long group_moves = 0;
     for (uint64_t seed = 0; seed < 60; seed++) {
         char *text = random_scenario(&(struct random){seed}, false);
         moves += simulate(text, seed % 4 ? POLICY_CJD : POLICY_CJD_HLP).moves;
+        group_moves += simulate(text, POLICY_GROUP).moves;
+        simulate_with(json_pack("{s:s}", "protocol", "published"), text, POLICY_CJD);
         free(text);
     }
-    assert_true(moves > 100);
+    assert_true(moves > 100 && group_moves > 100);
 }
 
 TEST(under_steady_load_tasks_move_only_as_others_end)
 {
     for (uint64_t seed = 0; seed < 40; seed++) {
         char *text = random_scenario(&(struct random){seed}, true);
-        assert_in_range(simulate(text, POLICY_CJD).moves, 0, 24);
+        assert_in_range(simulate_without_turns(text, POLICY_CJD).moves, 0, 24);
+        assert_in_range(simulate(text, POLICY_GROUP).moves, 0, 24);
         free(text);
     }
     assert_int_equal(
         simulate("hosts = { count = 4; }; jobs = { costs = 30; repeat = 8; };", POLICY_CJD_HLP).moves, 0);
     assert_int_equal(
-        simulate("hosts = { count = 2; }; jobs = { costs = 300; repeat = 3; };", POLICY_CJD).moves, 1);
+        simulate_without_turns("hosts = { count = 2; }; jobs = { costs = 300; repeat = 3; };", POLICY_CJD)
+            .moves,
+        1);
+}
+
+TEST(tasks_take_turns_only_where_that_pays)
+{
+    static const char small[] = "hosts = { count = 4; }; jobs = { costs = 100; repeat = 5; };";
+    static const char huge[] =
+        "hosts = { count = 4; }; jobs = { costs = 100; repeat = 5; megabytes = 8000; };";
+    assert_true(simulate(small, POLICY_CJD).seconds < 135 &&
+                simulate_without_turns(small, POLICY_CJD).seconds > 149);
+    assert_in_range(simulate(huge, POLICY_CJD).moves, 0, 1);
+}
+
+TEST(turns_grow_rarer_as_tasks_grow_older)
+{
+    long moves[2];
+    for (int i = 0; i < 2; i++) {
+        char *text =
+            format_text("hosts = { count = 2; }; jobs = { costs = %d; repeat = 3; };", i ? 1000 : 10);
+        moves[i] = simulate(text, POLICY_CJD).moves;
+        free(text);
+    }
+    assert_true(moves[0] > 1 && moves[1] < 4 * moves[0]);
+}
+
+/* While one of them is on its way the others wait, and their hosts look idle. */
+TEST(tasks_in_lockstep_do_not_chase_one_another)
+{
+    static const char text[] = "hosts = ({ count = 2; }, { outside = { threads = 4; from = 2; }; }); network "
+                               "= { megabytes_per_second = 110; };"
+                               "jobs = { shape = \"lockstep\"; costs = 60; repeat = 3; megabytes = 200; };";
+    assert_in_range(simulate(text, POLICY_CJD).moves, 1, 2);
+    assert_in_range(simulate(text, POLICY_GROUP).moves, 1, 2);
+}
+
+TEST(a_chatty_task_stays_home_where_the_network_is_slow)
+{
+    for (int is_far = 0; is_far < 2; is_far++) {
+        char *text = format_text("hosts = ({ outside = { threads = 2; }; }, {}); network = { delay = %s; };"
+                                 "jobs = { shape = \"pinned\"; costs = 10; calls = 3000; };",
+                                 is_far ? "0.001" : "0.00001");
+        assert_int_equal(simulate(text, POLICY_CJD).moves, !is_far);
+        free(text);
+    }
+}
+
+TEST(periodic_load_that_has_been_learnt_is_not_chased)
+{
+    static const char text[] =
+        "warm_up = 30; hosts = ({ cycle = 2; outside = { threads = 3; from = 0; until = 1; }; },"
+        "{ cycle = 2; outside = { threads = 3; from = 1; until = 2; }; }); jobs = { costs = 20; megabytes = "
+        "20; };";
+    assert_in_range(simulate(text, POLICY_CJD_HLP).moves, 0, 1);
+    assert_true(simulate(text, POLICY_CJD).moves > 10);
+}
+
+TEST(another_users_tasks_are_outside_load)
+{
+    static const char text[] = "hosts = { count = 2; }; jobs = ({ shape = \"pinned\"; costs = 20; }, { shape "
+                               "= \"pinned\"; costs = 20; user = 2; start = 3; });";
+    assert_float_equal(simulate(text, POLICY_STATIC).seconds, 40, 1e-3);
+    assert_true(simulate(text, POLICY_CJD_HLP).seconds < 26);
+}
+
+TEST(a_host_can_start_more_tasks_in_all_than_tids_can_count)
+{
+    static const char job[] = "{ costs = 0.001; repeat = 50; start = %d; }%s";
+    char *text = NULL;
+    size_t bytes = 0;
+    FILE *file = must(open_memstream(&text, &bytes));
+    fputs("hosts = {}; jobs = (", file);
+    for (int i = 0; i < 5300; i++)
+        fprintf(file, job, i, i < 5299 ? "," : ");");
+    fclose(file);
+    simulate(text, POLICY_STATIC);
+    free(text);
 }
 
 TEST(a_move_takes_no_more_messages_in_a_large_cluster)
@@ -149,5 +240,12 @@ TEST(a_wrong_scenario_is_refused_with_line_and_cause)
 SUITE(sim, cmocka_unit_test(times_are_those_of_fair_sharing),
       cmocka_unit_test(no_task_is_lost_or_doubled_and_every_wait_ends),
       cmocka_unit_test(under_steady_load_tasks_move_only_as_others_end),
+      cmocka_unit_test(tasks_take_turns_only_where_that_pays),
+      cmocka_unit_test(turns_grow_rarer_as_tasks_grow_older),
+      cmocka_unit_test(tasks_in_lockstep_do_not_chase_one_another),
+      cmocka_unit_test(a_chatty_task_stays_home_where_the_network_is_slow),
+      cmocka_unit_test(periodic_load_that_has_been_learnt_is_not_chased),
+      cmocka_unit_test(another_users_tasks_are_outside_load),
+      cmocka_unit_test(a_host_can_start_more_tasks_in_all_than_tids_can_count),
       cmocka_unit_test(a_move_takes_no_more_messages_in_a_large_cluster),
       cmocka_unit_test(a_wrong_scenario_is_refused_with_line_and_cause));

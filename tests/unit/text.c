@@ -27,7 +27,9 @@ TEST(a_host_file_gives_each_host_its_defaults)
 
 TEST(reports_and_offers_arrive_whole_or_not_at_all)
 {
-    struct report sent = {{0.5, 2}, {UINT32_MAX, 2, 3}, 4, 5, {6, 7}, 8, 9, {10, 11}, 12};
+    struct report sent = {
+        {0.5, 2}, {UINT32_MAX, 2, 3}, {1, 2, true}, 1, 2, 3, 4, 5, 6, 7, {6, 7, 8}, 8, 9, {10, 11, 1},
+        12,       {true, 1, 2},       {1, 0, 1}};
     struct report report;
     json_t *json = report_to_json(&sent);
     assert_true(report_from_json(&report, json));
@@ -38,7 +40,7 @@ TEST(reports_and_offers_arrive_whole_or_not_at_all)
     json_decref(again);
     json_decref(json);
 
-    struct offer offer = {{1, 2}, {{3, 4}, {5, 6}}, 1, {{7, POLICY_CJD, 8, 9, 10, 11}}};
+    struct offer offer = {{1, 2}, {{3, 4}, {5, 6}}, 1, {{7, POLICY_CJD, 8, 9, 9.5, 10, 11}}};
     json = offer_to_json(&offer);
     offer = (struct offer){0};
     assert_true(offer_from_json(&offer, json) && offer.rises[1].age_s == 6 &&

@@ -26,7 +26,7 @@ struct suite {
 void write_file(const char *path, const char *text);
 void assert_contains(const char *text, const char *part);
 
-/* A cluster with the default thresholds and no host. */
+/* A cluster with the default settings and no host. */
 struct hosts *make_hosts(void);
 struct report make_report(double cpus, double speed, double outside);
 
