@@ -17,41 +17,51 @@ sbin_PROGRAMS = pvmlbd
 parts_PROGRAMS = libpvmhook.so on
 dist_parts_SCRIPTS = cluster/cluster cluster/demo
 dist_man_MANS = man/pvmlb.1 man/pvm-primes.1 man/pvmlb.conf.5 man/pvmlb-scenario.5 man/pvmlbd.8
-dist_pkgdata_DATA = examples/paper.conf
+dist_pkgdata_DATA = examples/paper.conf examples/pvmlb.conf
+completiondir = $(datadir)/bash-completion/completions
+dist_completion_DATA = completion/pvmlb
+dist_doc_DATA = README.md
+manualdir = $(docdir)/docs
+dist_manual_DATA = $(addprefix docs/, architecture.md availability.md cluster.md development.md migration.md \
+	performance.md prediction.md primes.svg report.png scheduling.md standby.md tuning.md)
 noinst_LIBRARIES = libpvmlb.a
-EXTRA_DIST = CHANGELOG.md bench docs quickstart
+EXTRA_DIST = CHANGELOG.md bench quickstart \
+	$(addprefix debian/, changelog control copyright pvmlb.lintian-overrides rules source/format)
 CLEANFILES =
 ARFLAGS = cr
 
 library_sources = \
-	base/base.c base/install.c \
-	config/configuration.c config/file.c config/settings.c config/tree.c \
-	migrate/host_kind.c migrate/host_support.c \
-	policy/dispatcher.c policy/hosts.c policy/node.c policy/place.c policy/policy.c policy/thresholds.c \
-	policy/flights.c policy/group.c policy/grouping.c policy/receivers.c policy/turns.c policy/worth.c \
-	predict/evaluator.c predict/forecaster.c predict/gabp.c predict/genetic.c predict/linear.c \
-	predict/median.c predict/model.c predict/network.c predict/simple.c predict/store.c \
-	sense/cgroup.c sense/host.c sense/process.c sense/procfs.c sense/runqueue.c \
-	sim/agenda.c sim/daemons.c sim/jobs.c sim/machines.c sim/master.c sim/moves.c sim/peers.c \
-	sim/scenario.c sim/sim.c \
-	trace/cell.c trace/layout.c trace/lines.c trace/series.c trace/trace.c \
-	wire/channel.c wire/cipher.c wire/control.c wire/enlist.c wire/rundir.c wire/task_page.c
+	base/base.c base/files.c base/install.c config/configuration.c config/file.c config/print.c \
+	config/settings.c config/tree.c migrate/host_kind.c migrate/host_support.c policy/dispatcher.c \
+	policy/flights.c policy/group.c policy/grouping.c policy/hosts.c policy/node.c policy/place.c \
+	policy/policy.c policy/receivers.c policy/standby.c policy/thresholds.c policy/turns.c policy/worth.c \
+	predict/availability.c predict/c45.c predict/evaluator.c predict/forecaster.c predict/gabp.c \
+	predict/genetic.c predict/linear.c predict/median.c predict/model.c predict/network.c predict/simple.c \
+	predict/store.c predict/timeline.c sense/cgroup.c sense/host.c sense/process.c sense/procfs.c \
+	sense/runqueue.c sim/agenda.c sim/daemons.c sim/jobs.c sim/machines.c sim/master.c sim/moves.c \
+	sim/peers.c sim/reader.c sim/scenario.c sim/service.c sim/sim.c trace/cell.c trace/history.c \
+	trace/layout.c trace/lines.c trace/series.c trace/states.c trace/trace.c wire/channel.c wire/checkup.c \
+	wire/cipher.c wire/control.c wire/enlist.c wire/rundir.c wire/task_page.c
 libpvmlb_a_SOURCES = $(library_sources)
 product_libraries = $(DEPS_LIBS) -lpvm3 -lcsv -lm
 
 pvmlb_SOURCES = \
-	cli/client.c cli/eval.c cli/hostfile.c cli/main.c cli/options.c cli/plot.c cli/predict.c \
-	cli/predict_options.c cli/pvmd.c cli/run.c cli/sim.c cli/startup.c cli/table.c cli/tasks.c
-pvmlb_LDADD = libpvmlb.a $(product_libraries)
+	cli/avail.c cli/client.c cli/config.c cli/doctor.c cli/drain.c cli/eval.c cli/hostfile.c cli/log.c \
+	cli/main.c cli/markup.c cli/options.c cli/plot.c cli/predict.c cli/predict_options.c cli/prometheus.c \
+	cli/pvmd.c cli/report.c cli/run.c cli/sim.c cli/startup.c cli/table.c cli/tasks.c cli/timeline.c \
+	cli/top.c
+pvmlb_LDADD = $(CURSES_LIBS) libpvmlb.a $(product_libraries)
 
 pvmlbd_SOURCES = \
-	lbd/commands.c lbd/daemon.c lbd/dispatch.c lbd/files.c lbd/hook_server.c lbd/launch.c \
-	lbd/listeners.c lbd/main.c lbd/members.c lbd/messages.c lbd/monitor.c lbd/moves.c lbd/queries.c lbd/roster.c lbd/task.c \
-	lbd/groups.c lbd/peers.c lbd/probe.c lbd/tasks.c lbd/trainer.c lbd/uplink.c lbd/visits.c
+	lbd/chronicle.c lbd/commands.c lbd/daemon.c lbd/descriptor.c lbd/dispatch.c lbd/drain.c lbd/files.c \
+	lbd/groups.c lbd/hook_server.c lbd/journal.c lbd/launch.c lbd/listeners.c lbd/main.c lbd/members.c \
+	lbd/messages.c lbd/monitor.c lbd/moves.c lbd/peers.c lbd/placing.c lbd/power.c lbd/presence.c \
+	lbd/probe.c lbd/queries.c lbd/reach.c lbd/roster.c lbd/standby.c lbd/task.c lbd/tasks.c lbd/trainer.c \
+	lbd/uplink.c lbd/visits.c lbd/why.c
 pvmlbd_LDADD = libpvmlb.a $(product_libraries)
 
 libpvmhook_so_SOURCES = \
-	pvmhook/enrol.c pvmhook/hook.c pvmhook/libpvm.c pvmhook/own_pvmd.c pvmhook/placement.c \
+	pvmhook/claim.c pvmhook/enrol.c pvmhook/hook.c pvmhook/libpvm.c pvmhook/own_pvmd.c pvmhook/placement.c \
 	pvmhook/registration.c pvmhook/spawn.c pvmhook/spawn_request.c wire/rundir.c wire/task_page.c
 libpvmhook_so_CFLAGS = $(AM_CFLAGS) -fPIC -fvisibility=hidden
 libpvmhook_so_LDFLAGS = -shared -Wl,-z,defs
@@ -70,6 +80,8 @@ dist-hook:
 bench: all
 	$(MAKE) install DESTDIR='$(abs_builddir)/bench-stage' >/dev/null
 	PATH='$(abs_builddir)/bench-stage$(bindir)':$$PATH $(srcdir)/bench/run $(NAMES)
+uninstall-hook:
+	-rmdir '$(DESTDIR)$(partsdir)' '$(DESTDIR)$(pkgdatadir)' '$(DESTDIR)$(manualdir)' '$(DESTDIR)$(docdir)'
 clean-local:
 	rm -rf bench-stage
 

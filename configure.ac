@@ -1,4 +1,4 @@
-AC_INIT([pvmlb], [0.1.0])
+AC_INIT([pvmlb], [0.2.0])
 AC_CONFIG_AUX_DIR([build-aux])
 AM_INIT_AUTOMAKE([foreign subdir-objects -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
@@ -12,7 +12,8 @@ PKG_PROG_PKG_CONFIG
 AC_CHECK_HEADER([pvm3.h], [], [AC_MSG_ERROR([PVM's headers are missing; on Debian, install pvm-dev])])
 AC_CHECK_LIB([pvm3], [pvm_spawn], [:], [AC_MSG_ERROR([libpvm3 is missing; on Debian, install pvm-dev])])
 AC_CHECK_LIB([csv], [csv_parse], [:], [AC_MSG_ERROR([libcsv is missing; on Debian, install libcsv-dev])])
-PKG_CHECK_MODULES([DEPS], [libconfig libevent_core jansson >= 2.11 libsodium])
+PKG_CHECK_MODULES([DEPS], [libconfig libevent_core jansson >= 2.14 libsodium])
+PKG_CHECK_MODULES([CURSES], [ncursesw])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN([without cmocka, `make check` cannot be built])])
 
 AC_ARG_ENABLE([migration], [AS_HELP_STRING([--disable-migration], [place tasks, but never move them])], [],

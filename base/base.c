@@ -45,6 +45,11 @@ char *format_text(const char *format, ...)
 
 char *printable(const char *text)
 {
+    size_t plain = 0;
+    while (text[plain] >= ' ' && text[plain] <= '~')
+        plain++;
+    if (!text[plain])
+        return must(strdup(text));
     static locale_t utf8;
     if (!utf8)
         utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
@@ -91,6 +96,25 @@ char *read_text_file(const char *path, size_t limit_bytes, struct error *error)
     text[bytes] = '\n';
     blank_byte_order_mark(text);
     return text;
+}
+
+int choice_find(const char *const *choices, const char *name)
+{
+    for (int i = 0; name && choices[i]; i++)
+        if (strcasecmp(choices[i], name) == 0)
+            return i;
+    return -1;
+}
+
+char *choice_list(const char *const *choices)
+{
+    char *list = format_text("\"%s\"", choices[0]);
+    for (int i = 1; choices[i]; i++) {
+        char *longer = format_text("%s%s \"%s\"", list, choices[i + 1] ? "," : " or", choices[i]);
+        free(list);
+        list = longer;
+    }
+    return list;
 }
 
 double monotonic_s(void)

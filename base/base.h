@@ -28,6 +28,11 @@ void blank_byte_order_mark(char *text);
 /* A text file that a user wrote, less any byte-order mark, and ending with a line end. NULL on failure. */
 char *read_text_file(const char *path, size_t limit_bytes, struct error *error);
 
+/* The position of NAME, in any case, in a list that ends with NULL; or -1. */
+int choice_find(const char *const *choices, const char *name);
+/* "a, b or c" */
+char *choice_list(const char *const *choices);
+
 double monotonic_s(void);
 
 #endif

@@ -6,6 +6,7 @@
  *   probe compute            on each cue, prints the seconds that a fixed loop took
  *   probe talk ROUTE HOST    on each cue, prints round trip (us) and bandwidth (MB/s) to a peer on HOST
  *   probe spawn COUNT        prints the milliseconds that pvm_spawn took
+ *   probe crowd COUNT        spawns tasks that wait for ever
  *
  * A cue is a line on standard input. */
 #include "tests/programs/support.h"
@@ -177,16 +178,22 @@ static void spawn(void)
         pvm_recv(-1, TAG_END);
 }
 
+static void crowd(void)
+{
+    int count = (int)strtol(scenario_arguments[0], NULL, 10);
+    int tids[100];
+    for (int left = pvm_parent() > 0 ? 0 : count; left > 0; left -= 100)
+        spawn_copies(left < 100 ? left : 100, tids, NULL);
+    if (pvm_parent() < 0 && puts("spawned") >= 0)
+        fflush(stdout);
+    pvm_recv(-1, TAG_END);
+}
+
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        {"hold", hold},
-        {"sink", sink},
-        {"copy", copy},
-        {"compute", compute},
-        {"talk", talk},
-        {"spawn", spawn},
-        {0},
+        {"hold", hold}, {"sink", sink},   {"copy", copy},   {"compute", compute},
+        {"talk", talk}, {"spawn", spawn}, {"crowd", crowd}, {0},
     };
     (void)argc;
     return run_scenario(argv, scenarios);

@@ -21,6 +21,18 @@ int command_record(const struct options *options);
 int command_train(const struct options *options);
 int command_replay(const struct options *options);
 int command_eval(const struct options *options);
+int command_drain(const struct options *options);
+int command_resume(const struct options *options);
+int command_avail_train(const struct options *options);
+int command_avail_forecast(const struct options *options);
+int command_avail_metrics(const struct options *options);
+int command_reload(const struct options *options);
+int command_config_check(const struct options *options);
+int command_config_show(const struct options *options);
+int command_doctor(const struct options *options);
+int command_top(const struct options *options);
+int command_log(const struct options *options);
+int command_report(const struct options *options);
 int command_sim(const struct options *options);
 int command_demo(const struct options *options);
 

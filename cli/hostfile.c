@@ -38,6 +38,16 @@ bool hostfile_read(const char *path, struct hostfile *hostfile, struct error *er
     return fits || error_set(error, "%s:%d: more hosts than PVM's limit of %d", path, number, MAX_HOSTS);
 }
 
+json_t *hostfile_by_name(const struct hostfile *hostfile)
+{
+    json_t *entries = json_object();
+    for (int i = 0; i < hostfile->count; i++) {
+        const char *name = hostfile->entries[i] + (*hostfile->entries[i] == '$');
+        json_object_setn_new(entries, name, strcspn(name, " "), json_string(hostfile->entries[i]));
+    }
+    return entries;
+}
+
 void hostfile_free(struct hostfile *hostfile)
 {
     for (int i = 0; i < hostfile->count; i++)

@@ -4,6 +4,8 @@
 
 #include "base/base.h"
 
+#include <jansson.h>
+
 enum { HOSTFILE_LIMIT_BYTES = 1 << 20 };
 
 struct hostfile {
@@ -13,6 +15,8 @@ struct hostfile {
 };
 
 bool hostfile_read(const char *path, struct hostfile *hostfile, struct error *error);
+/* An object with each host's entry. */
+json_t *hostfile_by_name(const struct hostfile *hostfile);
 void hostfile_free(struct hostfile *hostfile);
 
 #endif

@@ -23,6 +23,13 @@
     "  --horizon N        forecast N rows ahead; 1 by default\n"                                             \
     "  --load MODEL       start from a file that `pvmlb predict train` wrote\n"
 
+#define HOURS_HELP "  --hours N          how far ahead; 24 by default\n"
+#define METHOD_HELP "  --method NAME      present (the default), or calendar as in the paper\n"
+#define AVAIL_HELP                                                                                           \
+    "  --zone NAME        the time zone of a file's seconds since 1970, such as Europe/Paris\n"              \
+    "  --column NAME|N    the column of the states, if the file has several\n"                               \
+    "  --dates dmy|mdy    the order of a date such as 01/02/2024\n" CONFIG_HELP LISTING_HELP
+
 struct command {
     const char *name;
     int (*run)(const struct options *options);
@@ -35,21 +42,41 @@ struct command {
 };
 
 static const struct command commands[] = {
-    {"run", command_run, "p", 1, INT_MAX, "[--policy POLICY] [-c FILE] [--] PROGRAM [ARG...]",
+    {"run", command_run, "pWyE", 1, INT_MAX, "[OPTION...] [--] PROGRAM [ARG...]",
      "run a PVM program, with its tasks placed and moved",
      "Starts pvmd and the daemons if they are not up, and exits as the program does.\n\n"
      "  --policy POLICY    cjd-hlp (on forecast load), cjd (on measured load), group (without a\n"
-     "                     master) or static (as stock PVM)\n" CONFIG_HELP},
+     "                     master) or static (as stock PVM)\n"
+     "  --wake             first wake all hosts that are on standby\n"
+     "  --dry-run          place and move nothing, but log what would have been\n"
+     "  --report FILE      afterwards, write an HTML page of what happened\n" CONFIG_HELP},
     {"start", command_start, "", 0, 1, "[-c FILE] [HOSTFILE]", "start a daemon on every PVM host",
      "Starts pvmd if it is not up, adds the hosts of HOSTFILE, and returns once each has "
      "reported.\n\n" CONFIG_HELP},
     {"stop", command_stop, "", 0, 0, "", "send moved tasks home and end the daemons",
-     "PVM and its tasks keep running.\n"},
-    {"status", command_status, "jn", 0, 0, "[--json] [--noheader]",
+     "PVM and its tasks keep running. Hosts on standby are woken.\n"},
+    {"reload", command_reload, "", 0, 0, "[-c FILE]", "apply the configuration file again, on every host",
+     "Reads the file that is in force, unless another is named. A wrong file changes "
+     "nothing.\n\n" CONFIG_HELP},
+    {"doctor", command_doctor, "jn", 0, INT_MAX, "[--json] [--noheader] [-c FILE] [PROGRAM...]",
+     "look for faults in PVM's and pvmlb's set-up, and name their cures",
+     "Also checks that every pvmd can find each PROGRAM. Exits with 1 if it finds a fault.\n\n" CONFIG_HELP
+         LISTING_HELP},
+    {"status", command_status, "jnLx", 0, 0, "[--long] [--prometheus] [--json] [--noheader]",
      "list the hosts, with load, forecast and state",
-     "Loads and thresholds are runnable threads per CPU.\n\n" LISTING_HELP},
+     "Loads and thresholds are runnable threads per CPU.\n\n"
+     "  --long             what each host is and has, and how stable it is\n"
+     "  --prometheus       print metrics, for a text-file collector\n" LISTING_HELP},
     {"ps", command_ps, "jn", 0, 0, "[--json] [--noheader]", "list the tasks, and where they run",
      "REASON says why a task cannot move.\n\n" LISTING_HELP},
+    {"top", command_top, "", 0, 0, "", "watch the hosts, tasks and decisions",
+     "Tab chooses a pane, the arrow and page keys scroll it, and q quits.\n"},
+    {"log", command_log, "fjn", 0, 0, "[--follow] [--json] [--noheader]",
+     "list the decisions, with benefit and cost",
+     "Benefit and cost are in seconds of the task's run time.\n\n  -f, --follow       go on as they are "
+     "made; with --json, one object a line\n" LISTING_HELP},
+    {"report", command_report, "", 1, 1, "FILE.html", "write a page of the loads, the tasks and the moves",
+     "It replaces only an earlier report.\n"},
     {"migrate", command_migrate, "", 2, 2, "TID HOST", "move a running task to a host",
      "TID is as PVM prints it, such as t40002. Exits with 0 once the task has arrived.\n"},
     {"why", command_why, "jn", 1, 1, "[--json] [--noheader] TID", "explain why a task is where it is",
@@ -57,6 +84,29 @@ static const struct command commands[] = {
     {"pin", command_pin, "", 1, 1, "TID", "keep a task where it is",
      "Neither a policy nor `pvmlb migrate` moves it until `pvmlb unpin`.\n"},
     {"unpin", command_unpin, "", 1, 1, "TID", "let a pinned task move again", ""},
+    {"drain", command_drain, "rwjn", 1, 1, "[--reason TEXT] [--wait] [--json] [--noheader] HOST",
+     "move all tasks off a host, and place none there",
+     "Lists the tasks that are still there or have their deputies there.\n\n"
+     "  --reason TEXT      for `pvmlb status` to show\n  --wait             until all that can move have "
+     "left; fails if any cannot\n" LISTING_HELP},
+    {"resume", command_resume, "", 1, 1, "HOST", "let a drained host take tasks again", ""},
+    {"config check", command_config_check, "", 0, 1, "[FILE]", "check a configuration file",
+     "Prints FILE:LINE: cause, and exits with 1, if it is wrong.\n"},
+    {"config show", command_config_show, "j", 0, 1, "[--json] [FILE]",
+     "print the settings in force, as a file",
+     "Those of FILE, or else of the running daemons, or else of the usual file.\n\n  --json             "
+     "print JSON\n"},
+    {"avail train", command_avail_train, "MzDCTejn", 0, 1, "[OPTION...] [HOST|FILE]",
+     "learn when a host is available, and score that",
+     "Trains on the first half of the history, and lists how often the second half is forecast rightly.\n\n"
+     "  --tree             print the tree instead\n  --examples FILE    write what it learns from, in Weka's "
+     "ARFF format\n" METHOD_HELP AVAIL_HELP},
+    {"avail forecast", command_avail_forecast, "MzDCRjn", 0, 1, "[OPTION...] [HOST|FILE]",
+     "print a host's coming states: available, busy or off",
+     "Prints a header, and seconds,state for every five minutes.\n\n" HOURS_HELP METHOD_HELP AVAIL_HELP},
+    {"avail metrics", command_avail_metrics, "MzDCRjn", 0, 1, "[OPTION...] [HOST|FILE]",
+     "count, clustering, cohesion, scope and stability",
+     "Of a host's forecast, or of the states in a file as they stand.\n\n" HOURS_HELP METHOD_HELP AVAIL_HELP},
     {"predict record", command_record, "PN", 0, 1, "[--period SECONDS] [--count N] [FILE]",
      "write this host's run queue as CSV",
      "Writes to standard output unless FILE is given, until it is interrupted.\n\n"

@@ -14,19 +14,32 @@ static const struct option known[] = {
     {"count", required_argument, NULL, OPTION_COUNT},
     {"dates", required_argument, NULL, OPTION_DATES},
     {"decimal", required_argument, NULL, OPTION_DECIMAL},
+    {"dry-run", no_argument, NULL, OPTION_DRY_RUN},
+    {"examples", required_argument, NULL, OPTION_EXAMPLES},
+    {"follow", no_argument, NULL, OPTION_FOLLOW},
     {"help", no_argument, NULL, OPTION_HELP},
     {"horizon", required_argument, NULL, OPTION_HORIZON},
+    {"hours", required_argument, NULL, OPTION_HOURS},
     {"json", no_argument, NULL, OPTION_JSON},
     {"load", required_argument, NULL, OPTION_LOAD},
+    {"long", no_argument, NULL, OPTION_LONG},
+    {"method", required_argument, NULL, OPTION_METHOD},
     {"model", required_argument, NULL, OPTION_MODEL},
     {"noheader", no_argument, NULL, OPTION_NO_HEADER},
     {"output", required_argument, NULL, OPTION_OUTPUT},
     {"period", required_argument, NULL, OPTION_PERIOD},
     {"plot", required_argument, NULL, OPTION_PLOT},
     {"policy", required_argument, NULL, OPTION_POLICY},
+    {"prometheus", no_argument, NULL, OPTION_PROMETHEUS},
+    {"reason", required_argument, NULL, OPTION_REASON},
+    {"report", required_argument, NULL, OPTION_REPORT},
     {"seed", required_argument, NULL, OPTION_SEED},
     {"threads", required_argument, NULL, OPTION_THREADS},
+    {"tree", no_argument, NULL, OPTION_TREE},
     {"version", no_argument, NULL, OPTION_VERSION},
+    {"wait", no_argument, NULL, OPTION_WAIT},
+    {"wake", no_argument, NULL, OPTION_WAKE},
+    {"zone", required_argument, NULL, OPTION_ZONE},
     {0},
 };
 
@@ -44,7 +57,7 @@ bool options_read(int argc, char **argv, const char *accepted, bool stops_at_arg
     argv[0] = "pvmlb";
     optind = 0;
     for (int letter = 0;
-         (letter = getopt_long(argc, argv, stops_at_argument ? "+c:o:h" : "c:o:h", known, NULL)) != -1;) {
+         (letter = getopt_long(argc, argv, stops_at_argument ? "+c:fo:h" : "c:fo:h", known, NULL)) != -1;) {
         if (letter == '?')
             return false;
         if (!strchr(accepted, letter) && !strchr("chV", letter))

@@ -1,13 +1,9 @@
 #include "cli/plot.h"
 
-#include "sense/procfs.h"
+#include "cli/markup.h"
 
-#include <errno.h>
 #include <math.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/param.h>
-#include <sys/stat.h>
 
 enum {
     WIDTH = 960,
@@ -18,22 +14,6 @@ enum {
     BOTTOM = HEIGHT - 50,
     COLUMNS = RIGHT - LEFT
 };
-
-#define LOAD_COLOUR "#8a94a0"
-#define FORECAST_COLOUR "#c8401e"
-
-static void write_text(FILE *file, const char *text)
-{
-    for (; *text; text++)
-        fprintf(file, strchr("<>&\"'", *text) ? "&#%d;" : "%c", *text);
-}
-
-/* 1, 2 or 5 times a power of ten, giving about five steps. */
-static double tick_step(double range)
-{
-    double power = pow(10, floor(log10(range / 5)));
-    return power * (range / power > 30 ? 10 : range / power > 15 ? 5 : range / power > 7 ? 2 : 1);
-}
 
 static double x_of(const struct plot *plot, size_t sample)
 {
@@ -84,16 +64,9 @@ static double draw_axes(FILE *file, const struct plot *plot)
     return steps * step;
 }
 
-bool plot_write(const char *path, const struct plot *plot, struct error *error)
+static void draw(FILE *file, const void *context)
 {
-    char start[256];
-    struct stat status;
-    if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && procfs_read(start, sizeof start, "%s", path) &&
-        !strstr(start, "<svg"))
-        return error_set(error, "%s is not an SVG file, so it is not replaced", path);
-    FILE *file = fopen(path, "we");
-    if (!file)
-        return error_set(error, "cannot write %s: %s", path, strerror(errno));
+    const struct plot *plot = context;
     fprintf(file,
             "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 %d %d' font-family='sans-serif' "
             "font-size='12' fill='#333'>\n"
@@ -108,6 +81,9 @@ bool plot_write(const char *path, const struct plot *plot, struct error *error)
     draw_line(file, plot, plot->loads, top, LOAD_COLOUR);
     draw_line(file, plot, plot->forecasts, top, FORECAST_COLOUR);
     fputs("</svg>\n", file);
-    bool failed = ferror(file);
-    return (fclose(file) == 0 && !failed) || error_set(error, "cannot write %s: %s", path, strerror(errno));
+}
+
+bool plot_write(const char *path, const struct plot *plot, struct error *error)
+{
+    return may_replace(path, "<svg", "an SVG file", error) && write_markup(path, draw, plot, error);
 }

@@ -2,6 +2,8 @@
 
 #include "cli/commands.h"
 #include "sense/procfs.h"
+#include "wire/advice.h"
+#include "wire/checkup.h"
 #include "wire/control.h"
 #include "wire/enlist.h"
 #include "wire/rundir.h"
@@ -16,24 +18,28 @@
 
 #include <pvm3.h>
 
-#define PVM_DEFAULT_PATH "$HOME/pvm3/bin/$PVM_ARCH:$PVM_ROOT/bin/$PVM_ARCH"
-
-bool pvmd_is_up(void)
+enum pvmd_state pvmd_state(void)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     if (getenv("PVMSOCK"))
-        return true;
+        return PVMD_UP;
     procfs_read(address.sun_path, sizeof address.sun_path, "%s", rundir_pvmd_file().text);
     address.sun_path[strcspn(address.sun_path, "\n")] = '\0';
     /* An empty file is that of a pvmd which is just starting. */
     if (*address.sun_path != '/')
-        return access(rundir_pvmd_file().text, F_OK) == 0;
+        return access(rundir_pvmd_file().text, F_OK) == 0 ? PVMD_UP : PVMD_DOWN;
     /* A datagram socket is told whether anyone listens, without pvmd seeing a connection. */
     int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
     bool dead = connect(fd, (struct sockaddr *)&address, sizeof address) != 0 &&
                 (errno == ECONNREFUSED || errno == ENOENT);
     close(fd);
-    return !dead || unlink(rundir_pvmd_file().text) != 0;
+    return dead ? PVMD_STALE : PVMD_UP;
+}
+
+bool pvmd_is_up(void)
+{
+    enum pvmd_state state = pvmd_state();
+    return state == PVMD_UP || (state == PVMD_STALE && unlink(rundir_pvmd_file().text) != 0);
 }
 
 static bool point_link_at(const char *folder)
@@ -90,16 +96,28 @@ static bool start(const struct hostfile *hostfile, struct error *error)
     struct rundir_path copy = rundir_path(RUNDIR_HOSTFILE);
     if (hostfile && !write_hostfile(hostfile, copy.text, error))
         return false;
+    /* Adding a host would fail, or even end the new pvmd. */
+    if (hostfile && hostfile->count > 1 && !strstr(hostfile->text, "ip=") && checkup_name()) {
+        unlink(copy.text);
+        return error_set(error, "this host: %s; " CURE_LOOPBACK, checkup_name());
+    }
+    /* pvmd writes no log while the last one is there. */
+    char *kept = format_text("%s.old", rundir_pvmd_log().text);
+    rename(rundir_pvmd_log().text, kept);
+    free(kept);
     point_link_at("/nonexistent");
     int result = start_with_search_path(hostfile ? copy.text : NULL);
     if (result == 0)
         pvmd_await_hosts();
     else
         unlink(rundir_path(RUNDIR_BESIDE).text);
-    unlink(copy.text);
+    if (result != 0)
+        unlink(copy.text);
     return result == 0 || result == PvmDupHost ||
-           error_set(error,
-                     "pvmd did not start; running `pvmd` by hand shows why (does this host's name resolve?)");
+           (checkup_name()
+                ? error_set(error, "pvmd did not start on this host: %s; " CURE_LOOPBACK, checkup_name())
+                : error_set(error,
+                            "pvmd did not start; `pvmlb doctor`, or running `pvmd` by hand, shows why"));
 }
 
 bool pvmd_ensure(const struct hostfile *hostfile, bool *started, struct error *error)
@@ -156,6 +174,8 @@ bool pvmd_add_hosts(const struct hostfile *hostfile)
                  results[i] == PvmNoHost ? "there is no such host"
                                          : "PVM cannot start its pvmd; `add` in the `pvm` console shows why");
     }
+    if (!all && checkup_name())
+        complain(1, "this host: %s; " CURE_LOOPBACK, checkup_name());
     free(results);
     free(lacking);
     return all;

@@ -4,6 +4,10 @@
 
 #include "cli/hostfile.h"
 
+/* Stale: it has died, and left its address file. */
+enum pvmd_state { PVMD_DOWN, PVMD_STALE, PVMD_UP };
+enum pvmd_state pvmd_state(void);
+
 /* Also removes the address file of a pvmd that has died, which would keep a new one from starting. */
 bool pvmd_is_up(void);
 

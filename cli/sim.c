@@ -2,6 +2,7 @@
 #include "sim/sim.h"
 #include "cli/client.h"
 #include "config/file.h"
+#include "sim/service.h"
 
 static json_t *describe(enum policy policy, const struct outcome *outcome, double static_s)
 {
@@ -42,6 +43,24 @@ static int compare_policies(const struct scenario *scenario, const json_t *confi
                           MOST_EVENTS);
 }
 
+static int compare_rules(const struct service *service, struct standby_rule rule, uint64_t seed,
+                         const struct options *options)
+{
+    static const char *const keys[] = {
+        "rule", "host_hours", "over_foresight", "rejected_percent", "settling_seconds", NULL};
+    json_t *rows = json_array();
+    for (rule.pace = PACE_SLOW; rule.pace >= 0; rule.pace--) {
+        struct service_outcome outcome = service_run(service, &rule, seed);
+        json_array_append_new(
+            rows, json_pack("{s:s,s:f,s:f,s:f,s:I}", keys[0], pace_names[rule.pace], keys[1],
+                            outcome.host_hours, keys[2], outcome.host_hours / outcome.foresight_hours,
+                            keys[3], 100 * outcome.rejected, keys[4], (json_int_t)outcome.settling_s));
+    }
+    print_listing(rows, rows, keys, 3, options);
+    json_decref(rows);
+    return 0;
+}
+
 int command_sim(const struct options *options)
 {
     json_t *configuration = NULL;
@@ -55,8 +74,12 @@ int command_sim(const struct options *options)
     const char *config = options->given[OPTION_CONFIG];
     bool loaded = (!config || (configuration = config_load(config, &error))) &&
                   scenario_load(options->arguments[0], &scenario, &error);
-    int status = loaded ? compare_policies(&scenario, configuration, only, (uint64_t)seed, options)
-                        : complain(1, "%s", error.text);
+    int status =
+        !loaded ? complain(1, "%s", error.text)
+        : scenario.service.hosts
+            ? compare_rules(&scenario.service, configuration_for(configuration, NULL, NULL).standby.rule,
+                            (uint64_t)seed, options)
+            : compare_policies(&scenario, configuration, only, (uint64_t)seed, options);
     scenario_free(&scenario);
     json_decref(configuration);
     return status;

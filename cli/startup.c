@@ -1,7 +1,7 @@
 #include "cli/startup.h"
 
 #include "base/install.h"
-#include "cli/commands.h"
+#include "cli/client.h"
 #include "cli/pvmd.h"
 #include "config/file.h"
 #include "wire/control.h"
@@ -102,6 +102,14 @@ bool startup_ensure_daemons(const struct startup *startup)
     return complete;
 }
 
+/* PVM forgets the options of a host that was added to it, and standby needs them to add the host again. */
+static void pass_on_entries(const struct hostfile *hostfile)
+{
+    struct error unused;
+    json_decref(control_call("entries", json_pack("{s:o}", "entries", hostfile_by_name(hostfile)),
+                             ROSTER_PATIENCE_S, &unused));
+}
+
 int command_start(const struct options *options)
 {
     struct startup startup;
@@ -115,8 +123,11 @@ int command_start(const struct options *options)
         startup.apply = startup.config_path != NULL;
         startup.retry = true;
         pvmd_await_hosts();
+        if (hostfile.count > 0)
+            wake_all_hosts();
         done = pvmd_add_hosts(&hostfile);
         done &= startup_ensure_daemons(&startup);
+        pass_on_entries(&hostfile);
         pvm_exit();
     } else {
         complain(1, "%s", error.text);

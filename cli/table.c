@@ -6,11 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-
-enum { MOST_COLUMNS = 16 };
+#include <unistd.h>
+#include <wchar.h>
 
 /* With no row, the heading. */
-static char *cell_text(json_t *row, const char *key, int decimals)
+static char *cell_text(const json_t *row, const char *key, int decimals)
 {
     if (!row) {
         char *heading = must(strdup(key));
@@ -18,57 +18,107 @@ static char *cell_text(json_t *row, const char *key, int decimals)
             *at = (char)toupper((unsigned char)*at);
         return heading;
     }
-    json_t *value = json_object_get(row, key);
-    if (json_is_number(value))
-        return format_text("%.*f", json_is_real(value) ? decimals : 0, json_number_value(value));
+    const json_t *value = json_object_get(row, key);
+    if (json_is_integer(value))
+        return format_text("%" JSON_INTEGER_FORMAT, json_integer_value(value));
+    if (json_is_real(value))
+        return format_text("%.*f", decimals, json_real_value(value));
     return printable(json_is_string(value) ? json_string_value(value) : "-");
 }
 
 static int width_of(const char *text)
 {
-    size_t letters = mbstowcs(NULL, text, 0);
-    return (int)(letters == (size_t)-1 ? strlen(text) : letters);
+    int width = 0;
+    for (int length = 0; *text; text += MAX(length, 1)) {
+        wchar_t letter = (wchar_t)*text;
+        length = isascii(*text) ? 1 : mbtowc(&letter, text, MB_CUR_MAX);
+        width += length > 1 ? MAX(0, wcwidth(letter)) : 1;
+    }
+    return width;
 }
 
-struct column {
-    int decimals;
-    int width;
-    bool numeric;
-};
-
-static void measure_line(json_t *row, const char *const *keys, struct column *columns)
+struct table table_create(const json_t *rows, const char *const *keys, int decimals, bool with_header)
 {
-    for (int i = 0; keys[i]; i++) {
-        char *text = cell_text(row, keys[i], columns[i].decimals);
-        columns[i].width = MAX(columns[i].width, width_of(text));
-        columns[i].numeric |= json_is_number(json_object_get(row, keys[i]));
-        free(text);
+    struct table table = {.row_count = json_array_size(rows) + 1};
+    while (keys[table.column_count])
+        table.column_count++;
+    char **cell = table.cells = allocate(table.row_count * (size_t)table.column_count, sizeof *table.cells);
+    for (size_t i = 0; i < table.row_count; i++) {
+        const json_t *row = i > 0 ? json_array_get(rows, i - 1) : NULL;
+        for (int column = 0; column < table.column_count; column++, cell++) {
+            *cell = cell_text(row, keys[column], decimals);
+            int width = row || with_header ? width_of(*cell) : 0;
+            table.widths[column] = MAX(table.widths[column], width);
+            table.is_numeric[column] |= json_is_number(json_object_get(row, keys[column]));
+        }
+    }
+    return table;
+}
+
+void table_destroy(struct table *table)
+{
+    for (size_t i = 0; i < table->row_count * (size_t)table->column_count; i++)
+        free(table->cells[i]);
+    free(table->cells);
+}
+
+static enum colour colour_of(const char *state)
+{
+    static const char *const states[] = {"heavy", "silent",  "absent", "failed",
+                                         "light", "drained", "asleep", NULL};
+    static const enum colour colours[] = {COLOUR_RED,   COLOUR_RED,    COLOUR_RED, COLOUR_RED,
+                                          COLOUR_GREEN, COLOUR_YELLOW, COLOUR_BLUE};
+    int position = choice_find(states, state);
+    return position >= 0 ? colours[position] : COLOUR_NONE;
+}
+
+static void put_spaces(int count, void (*put)(const char *text, enum colour colour))
+{
+    static const char spaces[] = "                ";
+    for (int most = (int)strlen(spaces); count > 0; count -= most)
+        put(spaces + most - MIN(count, most), COLOUR_NONE);
+}
+
+void table_put_row(const struct table *table, size_t row, void (*put)(const char *text, enum colour colour))
+{
+    for (int column = 0; column < table->column_count; column++) {
+        const char *text = table->cells[row * (size_t)table->column_count + (size_t)column];
+        int padding = table->widths[column] - width_of(text);
+        int before = table->is_numeric[column] ? padding : 0;
+        put_spaces(before, put);
+        put(text, strcmp(table->cells[column], "STATE") == 0 ? colour_of(text) : COLOUR_NONE);
+        put_spaces(column + 1 < table->column_count ? padding - before + 2 : 0, put);
     }
 }
 
-static void print_line(json_t *row, const char *const *keys, const struct column *columns)
+bool colour_is_wanted(void)
 {
-    for (int i = 0; keys[i]; i++) {
-        char *text = cell_text(row, keys[i], columns[i].decimals);
-        int padding = columns[i].width - width_of(text);
-        int before = columns[i].numeric ? padding : 0;
-        printf("%*s%s%*s", before, "", text, keys[i + 1] ? padding - before + 2 : 0, "");
-        free(text);
-    }
-    putchar('\n');
+    const char *refusal = getenv("NO_COLOR");
+    const char *terminal = getenv("TERM");
+    return !(refusal && *refusal) && terminal && strcmp(terminal, "dumb") != 0 && isatty(STDOUT_FILENO);
 }
 
-void table_print(json_t *rows, const char *const *keys, int decimals, bool with_header)
+static void put_plainly(const char *text, enum colour colour)
 {
-    struct column columns[MOST_COLUMNS] = {0};
-    for (int i = 0; keys[i]; i++)
-        columns[i].decimals = decimals;
-    for (size_t i = 0; i < json_array_size(rows); i++)
-        measure_line(json_array_get(rows, i), keys, columns);
-    if (with_header) {
-        measure_line(NULL, keys, columns);
-        print_line(NULL, keys, columns);
+    (void)colour;
+    fputs_unlocked(text, stdout);
+}
+
+static void put_in_colour(const char *text, enum colour colour)
+{
+    if (colour == COLOUR_NONE)
+        fputs(text, stdout);
+    else
+        printf("\033[3%dm%s\033[m", colour, text);
+}
+
+void table_print(const json_t *rows, const char *const *keys, int decimals, bool with_header)
+{
+    struct table table = table_create(rows, keys, decimals, with_header);
+    bool in_colour = colour_is_wanted();
+    for (size_t row = !with_header; row < table.row_count; row++) {
+        table_put_row(&table, row, in_colour ? put_in_colour : put_plainly);
+        putchar('\n');
     }
-    for (size_t i = 0; i < json_array_size(rows); i++)
-        print_line(json_array_get(rows, i), keys, columns);
+    table_destroy(&table);
 }

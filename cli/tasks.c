@@ -12,11 +12,6 @@
 
 #define MOVE_PATIENCE_S 3600.0
 
-static const char *text_of(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
 static void append_if_unhooked(json_t *rows, json_t *unhooked, const struct pvmtaskinfo *task)
 {
     char key[16];
@@ -51,7 +46,7 @@ static void append_unhooked(json_t *rows, json_t *unhooked)
         append_if_unhooked(rows, unhooked, &tasks[i]);
 }
 
-static json_t *list_tasks(struct error *error)
+json_t *list_tasks(struct error *error)
 {
     json_t *answer = control_call("ps", json_object(), LISTING_PATIENCE_S, error);
     json_t *rows = json_incref(json_object_get(answer, "tasks"));
@@ -103,10 +98,28 @@ static void introduce(json_t *task)
     printf("%s (%s) runs on %s. Its home is %s. Moves so far: %d.\n", text_of(task, "tid"),
            text_of(task, "name"), text_of(task, "host"), text_of(task, "home"),
            (int)json_integer_value(json_object_get(task, "moves")));
+    json_t *move = json_object_get(task, "last_move");
+    if (text_of(move, "to") && strcmp(text_of(move, "to"), text_of(task, "host")) == 0) {
+        printf("It came from %s: %s", text_of(move, "from"), text_of(move, "note"));
+        if (json_object_get(move, "benefit"))
+            printf(", for a benefit of %.2f s at a cost of %.2f s", number_of(move, "benefit"),
+                   number_of(move, "cost"));
+        puts(".");
+    } else if (number_of(task, "moves") == 0) {
+        puts(json_is_false(json_object_get(task, "spawned"))
+                 ? "It was started there from a shell."
+                 : "It was spawned there: by name, by PVM, or as `pvmlb log` shows.");
+    } else if (strcmp(text_of(task, "home"), text_of(task, "host")) == 0) {
+        puts("It came home for a call that only its home could answer, or because its host was leaving.");
+    }
+    if (text_of(task, "failure"))
+        printf("The last move to fail did so because %s.\n", text_of(task, "failure"));
     if (text_of(task, "reason"))
         printf("It cannot move: %s.\n", text_of(task, "reason"));
     else if (strcmp(text_of(task, "policy"), "static") == 0)
         puts("Its policy is static, so only `pvmlb migrate` moves it.");
+    else if (text_of(task, "held"))
+        printf("It stays for now: %s.\n", text_of(task, "held"));
     else
         puts("It moves from a heavy host to a light one, once that is expected to save more than it costs.");
 }

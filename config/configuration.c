@@ -45,3 +45,25 @@ struct settings configuration_for(const json_t *configuration, const char *host,
     }
     return settings;
 }
+
+bool configuration_has_standby(const json_t *configuration)
+{
+    const json_t *hosts = json_object_get(configuration, scope_lists[FOR_HOST]);
+    size_t bytes = json_string_length(json_object_get(configuration, "standby.suspend"));
+    for (size_t i = 0; i < json_array_size(hosts); i++)
+        bytes += json_string_length(json_object_get(json_array_get(hosts, i), "standby.suspend"));
+    return bytes > 0;
+}
+
+json_t *configuration_in_full(const json_t *configuration)
+{
+    struct settings settings = configuration_for(configuration, NULL, NULL);
+    json_t *full = json_object();
+    for (const struct setting *setting = setting_table; setting->key; setting++)
+        json_object_set_new(full, setting->key, settings_get(&settings, setting));
+    for (enum scope scope = FOR_HOST; scope <= FOR_PROGRAM; scope++) {
+        const json_t *list = json_object_get(configuration, scope_lists[scope]);
+        json_object_set_new(full, scope_lists[scope], list ? json_deep_copy(list) : json_array());
+    }
+    return full;
+}

@@ -14,6 +14,12 @@ extern const char *const scope_lists[];
 /* For each key, the first entry that matches and sets it counts. HOST and PROGRAM may be NULL. */
 struct settings configuration_for(const json_t *configuration, const char *host, const char *program);
 
+/* A copy that has every general key, and no "file". */
+json_t *configuration_in_full(const json_t *configuration);
+
+/* Whether any host has a command to suspend it. */
+bool configuration_has_standby(const json_t *configuration);
+
 /* Stores the keys of the configuration itself, or of one entry, in SETTINGS. */
 bool configuration_apply(const json_t *entry, struct settings *settings, struct error *error);
 bool configuration_check(const json_t *configuration, struct error *error);

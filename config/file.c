@@ -148,7 +148,7 @@ static bool read_branch(const config_setting_t *entry, struct reading *reading)
 static bool finish(struct reading *reading)
 {
     if (!reading->threshold_line)
-        return true;
+        return settings_check(&reading->settings, &reading->cause);
     json_t *rest =
         json_pack("{s:f,s:f,s:b}", "thresholds.lmin", reading->settings.thresholds.lmin, "thresholds.lmax",
                   reading->settings.thresholds.lmax, "thresholds.adaptive", false);
@@ -229,9 +229,22 @@ json_t *config_load(const char *path, struct error *error)
     struct reading reading = {.settings = settings_default(), .set = json_object()};
     bool read = read_entries(config_root_setting(&tree), &reading);
     config_destroy(&tree);
-    if (read)
+    if (read) {
+        char *full = realpath(path, NULL);
+        json_object_set_new(reading.set, "file", json_string(full));
+        free(full);
         return reading.set;
+    }
     json_decref(reading.set);
     error_set(error, "%s:%d: %s", path, reading.line, reading.cause.text);
     return NULL;
+}
+
+json_t *config_reload(const json_t *configuration, const char *option, struct error *error)
+{
+    char *path = config_find_file(
+        config_named_file(option) ? option : json_string_value(json_object_get(configuration, "file")));
+    json_t *loaded = path ? config_load(path, error) : json_object();
+    free(path);
+    return loaded;
 }

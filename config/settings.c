@@ -1,5 +1,6 @@
 #include "config/settings.h"
 
+#include "predict/availability.h"
 #include "predict/forecaster.h"
 
 #include <math.h>
@@ -47,6 +48,26 @@ const struct setting setting_table[] = {
     NUMBER("costs.call", FOR_ALL, tuning.costs.call_s, 0, 10),
     WHOLE("group.size", FOR_ALL, group_size, 2, MOST_GROUP_HOSTS),
     TEXT("group.name", FOR_HOST, group),
+    NUMBER("requires.memory", FOR_PROGRAM, required_mb, 0, 1e8),
+    TEXT("requires.program", FOR_PROGRAM, required_program),
+    SWITCH("availability.history", FOR_HOST, availability.keeps_history),
+    NUMBER("availability.period", FOR_HOST, availability.history.period_s, 1.5, STEP_S),
+    WHOLE("availability.days", FOR_HOST, availability.history.days, 1, 366),
+    NUMBER("availability.busy_cpu", FOR_HOST, availability.history.busy_cpu, 0.01, 1),
+    NUMBER("availability.least_memory", FOR_HOST, availability.history.least_free_mb, 0, 1e8),
+    CHOICE("availability.method", FOR_HOST, availability.method, method_names),
+    NUMBER("availability.horizon", FOR_HOST, availability.horizon_s, 0, 86400),
+    SWITCH("availability.drain", FOR_HOST, availability.drains),
+    NUMBER("availability.resume_after", FOR_HOST, availability.resume_after_s, 0, 86400),
+    TEXT("standby.suspend", FOR_HOST, standby.suspend),
+    TEXT("standby.resume", FOR_HOST, standby.resume),
+    NUMBER("standby.timeout", FOR_HOST, standby.timeout_s, 1, 1800),
+    SWITCH("standby.exempt", FOR_HOST, standby.is_exempt),
+    CHOICE("standby.rule", FOR_ALL, standby.rule.pace, pace_names),
+    NUMBER("standby.period", FOR_ALL, standby.rule.period_s, 0.5, 86400),
+    NUMBER("standby.margin", FOR_ALL, standby.rule.margin, 0, 100),
+    NUMBER("standby.caution", FOR_ALL, standby.rule.caution, 0, 100),
+    WHOLE("standby.least_hosts", FOR_ALL, standby.rule.least_hosts, 1, 4095),
     {0},
 };
 
@@ -55,7 +76,7 @@ struct settings settings_default(void)
     return (struct settings){
         .policy = POLICY_CJD_HLP,
         .tuning = {.period_s = 0.25,
-                   .outlook_s = 2,
+                   .outlook_s = 4,
                    .costs = {.setup_cpu_s = 0.003,
                              .gigabyte_cpu_s = 0.67,
                              .call_s = 30e-6,
@@ -67,6 +88,12 @@ struct settings settings_default(void)
         .migration = true,
         .turns = true,
         .group_size = 8,
+        .availability = {.keeps_history = true,
+                         .history = {.period_s = 10, .days = 56, .busy_cpu = 0.25, .least_free_mb = 100},
+                         .horizon_s = 3600,
+                         .resume_after_s = 120},
+        .standby = {.timeout_s = 300,
+                    .rule = {.period_s = 60, .margin = 0.2, .caution = 3, .least_hosts = 1}},
     };
 }
 
@@ -76,25 +103,6 @@ const struct setting *setting_find(const char *key)
         if (strcasecmp(setting->key, key) == 0)
             return setting;
     return NULL;
-}
-
-int choice_find(const char *const *choices, const char *name)
-{
-    for (int i = 0; name && choices[i]; i++)
-        if (strcasecmp(choices[i], name) == 0)
-            return i;
-    return -1;
-}
-
-char *choice_list(const char *const *choices)
-{
-    char *list = format_text("\"%s\"", choices[0]);
-    for (int i = 1; choices[i]; i++) {
-        char *longer = format_text("%s%s \"%s\"", list, choices[i + 1] ? "," : " or", choices[i]);
-        free(list);
-        list = longer;
-    }
-    return list;
 }
 
 static bool set_choice(int *field, const struct setting *setting, const json_t *value, struct error *error)
@@ -159,6 +167,8 @@ json_t *settings_get(const struct settings *settings, const struct setting *sett
 bool settings_check(const struct settings *settings, struct error *error)
 {
     const struct threshold_rule *rule = &settings->thresholds;
+    if (*settings->standby.suspend && !*settings->standby.resume)
+        return error_set(error, "standby.suspend needs standby.resume, or no host would wake");
     return rule->lmin < rule->lmax ||
            error_set(error, "thresholds.lmin (%g) must be below thresholds.lmax (%g)", rule->lmin,
                      rule->lmax);

@@ -4,6 +4,8 @@
 
 #include "base/base.h"
 #include "policy/policy.h"
+#include "policy/standby.h"
+#include "trace/history.h"
 
 #include <jansson.h>
 
@@ -20,6 +22,23 @@ struct settings {
     bool turns;
     double group_size;
     char group[SETTING_TEXT_BYTES];
+    double required_mb;
+    char required_program[SETTING_TEXT_BYTES];
+    struct {
+        bool keeps_history;
+        struct history_rule history;
+        int method; /* enum method */
+        double horizon_s;
+        bool drains;
+        double resume_after_s;
+    } availability;
+    struct {
+        char suspend[SETTING_TEXT_BYTES];
+        char resume[SETTING_TEXT_BYTES];
+        double timeout_s;
+        struct standby_rule rule;
+        bool is_exempt;
+    } standby;
 };
 
 enum setting_type { SETTING_NUMBER, SETTING_WHOLE, SETTING_SWITCH, SETTING_CHOICE, SETTING_TEXT };
@@ -50,10 +69,5 @@ bool settings_set(struct settings *settings, const struct setting *setting, cons
 json_t *settings_get(const struct settings *settings, const struct setting *setting);
 /* Checks the settings against one another. */
 bool settings_check(const struct settings *settings, struct error *error);
-
-/* The position of NAME, in any case, in a list that ends with NULL; or -1. */
-int choice_find(const char *const *choices, const char *name);
-/* "a, b or c" */
-char *choice_list(const char *const *choices);
 
 #endif

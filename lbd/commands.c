@@ -1,13 +1,14 @@
 #include "lbd/commands.h"
 
 #include "lbd/daemon.h"
+#include "lbd/dispatch.h"
 #include "lbd/uplink.h"
 #include "wire/rundir.h"
 
 #include <unistd.h>
 
 /* The command has a time-out of its own; this one only frees the memory. */
-#define RELAY_PATIENCE_S 3600.0
+#define RELAY_PATIENCE_S 7200.0
 
 static void on_relayed(json_t *answer, void *reply)
 {
@@ -19,7 +20,10 @@ static void on_relayed(json_t *answer, void *reply)
 
 static void relay(struct channel *channel, json_t *message, struct reply *reply)
 {
-    (void)channel;
+    if (self.host == MASTER_HOST) {
+        dispatch_serve(channel, message, reply);
+        return;
+    }
     json_t *copy = json_copy(message);
     if (self.uplink) {
         channel_request(self.uplink, json_string_value(json_object_get(message, "type")), copy,
@@ -49,17 +53,13 @@ static void retire(struct channel *channel, json_t *message, struct reply *reply
 void commands_admit(int fd)
 {
     static const struct channel_route routes[] = {
-        {"status", relay},
-        {"ps", relay},
-        {"migrate", relay},
-        {"roster", relay},
-        {"admit", relay},
-        {"await", relay},
-        {"pin", relay},
-        {"why", relay},
-        {"stop", stop},
-        {"retire", retire},
-        {0},
+        {"status", relay},  {"ps", relay},      {"migrate", relay},
+        {"roster", relay},  {"admit", relay},   {"await", relay},
+        {"pin", relay},     {"why", relay},     {"log", relay},
+        {"loads", relay},   {"stints", relay},  {"configure", relay},
+        {"examine", relay}, {"drain", relay},   {"history", relay},
+        {"wake", relay},    {"sleep", relay},   {"entries", relay},
+        {"stop", stop},     {"retire", retire}, {0},
     };
     static const struct channel_role role = {.routes = routes};
     if (rundir_trusted_peer(fd))

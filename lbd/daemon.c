@@ -1,6 +1,9 @@
 #include "lbd/daemon.h"
 
+#include "config/file.h"
 #include "lbd/dispatch.h"
+#include "lbd/drain.h"
+#include "lbd/journal.h"
 #include "lbd/listeners.h"
 #include "lbd/monitor.h"
 #include "lbd/tasks.h"
@@ -16,6 +19,7 @@
 #include <string.h>
 #include <sys/param.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -75,6 +79,10 @@ bool daemon_configure(json_t *configuration, const char *name, struct error *err
     json_decref(self.configuration);
     self.configuration = configuration;
     self.settings = configuration_for(configuration, name, NULL);
+    if (configuration_has_standby(configuration))
+        mknod(rundir_path(RUNDIR_STANDBY).text, S_IFREG | 0600, 0);
+    else
+        unlink(rundir_path(RUNDIR_STANDBY).text);
     return true;
 }
 
@@ -85,6 +93,10 @@ void daemon_end(void)
     unlink(rundir_path(RUNDIR_CONTROL).text);
     unlink(rundir_path(RUNDIR_HOOK).text);
     unlink(rundir_path(RUNDIR_LOG).text);
+    if (self.stopping) {
+        unlink(rundir_path(RUNDIR_DRAINED).text);
+        unlink(rundir_path(RUNDIR_STANDBY).text);
+    }
     tasks_rescan();
     rmdir(rundir_path("").text);
     event_base_loopbreak(self.events);
@@ -108,6 +120,17 @@ static void watch_pvmd(int fd, short what, void *context)
     (void)fd, (void)context;
     if (what & EV_READ || kill(self.pvmd_pid, 0) != 0)
         end_with_pvmd();
+}
+
+static void reload(int signal, short what, void *context)
+{
+    (void)signal, (void)what, (void)context;
+    struct error error = {"there is no dispatcher"};
+    json_t *configuration = self.uplink ? config_reload(self.configuration, NULL, &error) : NULL;
+    if (configuration)
+        channel_send(self.uplink, "configure", json_pack("{s:o}", "settings", configuration));
+    else
+        journal_event("reload", "%s; the old settings stay in force", error.text);
 }
 
 static void on_signal(int signal, short what, void *context)
@@ -135,6 +158,7 @@ static void detach(int ready_fd)
     fcntl(READY_FD, F_SETFD, FD_CLOEXEC);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGHUP, SIG_IGN);
+    unsetenv("PVMLB_CONFIG");
     unsetenv("PVMEPID");
     struct rlimit files;
     getrlimit(RLIMIT_NOFILE, &files);
@@ -149,12 +173,14 @@ static bool set_up(struct error *error)
         return false;
     event_add(must(evsignal_new(self.events, SIGCHLD, on_signal, NULL)), NULL);
     event_add(must(evsignal_new(self.events, SIGTERM, on_signal, NULL)), NULL);
+    event_add(must(evsignal_new(self.events, SIGHUP, reload, NULL)), NULL);
     /* Where pidfd_open fails, the time-out alone notices. */
     struct timeval period = {1, 0};
     int pvmd = (int)syscall(SYS_pidfd_open, self.pvmd_pid, 0);
     event_add(
         must(event_new(self.events, pvmd, pvmd < 0 ? EV_PERSIST : EV_READ | EV_PERSIST, watch_pvmd, NULL)),
         &period);
+    drain_start();
     tasks_start();
     monitor_start();
     if (self.host == MASTER_HOST)

@@ -1,14 +1,19 @@
 #include "lbd/dispatch.h"
 
+#include "lbd/chronicle.h"
 #include "lbd/daemon.h"
 #include "lbd/groups.h"
+#include "lbd/journal.h"
 #include "lbd/messages.h"
 #include "lbd/monitor.h"
 #include "lbd/moves.h"
+#include "lbd/placing.h"
 #include "lbd/queries.h"
+#include "lbd/reach.h"
 #include "lbd/roster.h"
+#include "lbd/standby.h"
+#include "lbd/why.h"
 #include "policy/dispatcher.h"
-#include "policy/place.h"
 #include "predict/forecaster.h"
 
 #include <err.h>
@@ -34,6 +39,23 @@ static void review_soon(void)
     event_active(reviewing, EV_TIMEOUT, 0);
 }
 
+static void replace_text(char **kept, const char *text)
+{
+    free(*kept);
+    *kept = *text ? must(strdup(text)) : NULL;
+}
+
+static void on_described(struct channel *channel, json_t *message, struct reply *reply)
+{
+    struct member *member = channel_owner(channel);
+    if (member) {
+        json_decref(member->descriptor);
+        member->descriptor = json_incref(message);
+        json_object_del(message, "type");
+    }
+    reply_send(reply, json_object());
+}
+
 static void on_report(struct channel *channel, json_t *message, struct reply *reply)
 {
     struct member *member = channel_owner(channel);
@@ -46,9 +68,8 @@ static void on_report(struct channel *channel, json_t *message, struct reply *re
         /* The others measure their links to the master, so its own is as fast as the fastest. */
         monitor_note_link(report.link_bytes_per_s, report.round_trip_s);
         member->model = model;
-        free(member->notice);
-        member->notice =
-            *message_text(message, "notice") ? must(strdup(message_text(message, "notice"))) : NULL;
+        replace_text(&member->notice, message_text(message, "notice"));
+        replace_text(&member->drained, message_text(message, "drained"));
         review_soon();
     }
     reply_send(reply, json_object());
@@ -107,36 +128,12 @@ static void order(void *context, const struct move *move)
         event_base_once(self.events, -1, EV_TIMEOUT, on_not_ordered, copy, NULL);
 }
 
-static void on_place(struct channel *channel, json_t *message, struct reply *reply)
-{
-    (void)channel;
-    static struct hook_host choices[MAX_HOSTS];
-    static int32_t counts[MAX_HOSTS];
-    json_t *list = json_object_get(message, "hosts");
-    int count = 0;
-    for (size_t i = 0; i < json_array_size(list) && count < MAX_HOSTS; i++) {
-        json_int_t number = json_integer_value(json_array_get(list, i));
-        if (number == 0 || number < -MAX_HOSTS || number > MAX_HOSTS)
-            continue;
-        choices[count++] = (struct hook_host){(uint16_t)llabs(number), number > 0};
-        roster_notice((int)llabs(number));
-    }
-    int policy = choice_find(policy_names, message_text(message, "policy"));
-    struct settings settings = configuration_for(self.configuration, NULL, message_text(message, "program"));
-    json_t *placed = json_array();
-    if (place_tasks(cluster, policy >= 0 ? policy : settings.policy, message_int(message, "tasks"), choices,
-                    count, counts, monotonic_s()))
-        for (int i = 0; i < count; i++)
-            json_array_append_new(placed, json_integer(counts[i]));
-    reply_send(reply, json_pack("{s:o}", "counts", placed));
-}
-
 static void on_deleted(struct channel *channel, json_t *message, struct reply *reply)
 {
     (void)message;
     struct member *member = channel_owner(channel);
     if (member) {
-        log_line("%s has left the virtual machine", member_name(member_number(member)));
+        journal_event("host", "%s has left the virtual machine", member_name(member_number(member)));
         free(member->name);
         member->name = NULL;
     }
@@ -152,12 +149,25 @@ static void on_member_lost(struct channel *channel)
     hosts_forget(cluster, member_number(member));
     groups_form_soon();
     if (member->name)
-        log_line("the daemon on %s has gone", member->name);
+        journal_event("host", "the daemon on %s has gone", member->name);
 }
 
 static const struct channel_route routes[] = {
     {"report", on_report},
-    {"place", on_place},
+    {"describe", on_described},
+    {"record", chronicle_record},
+    {"whereabouts", chronicle_whereabouts},
+    {"log", chronicle_log},
+    {"loads", chronicle_loads},
+    {"stints", chronicle_stints},
+    {"configure", roster_configure},
+    {"examine", reach_examine},
+    {"place", placing_request},
+    {"drain", queries_ask_host},
+    {"history", queries_ask_host},
+    {"wake", standby_wake},
+    {"sleep", standby_may_sleep},
+    {"entries", standby_note_entries},
     {"roster", roster_update},
     {"admit", roster_admit},
     {"await", roster_await},
@@ -167,7 +177,7 @@ static const struct channel_route routes[] = {
     {"stop", queries_stop},
     {"deleted", on_deleted},
     {"pin", queries_pin},
-    {"why", queries_why},
+    {"why", why_request},
     {0},
 };
 static const struct channel_role role = {.routes = routes, .closed = on_member_lost};
@@ -180,6 +190,8 @@ static void seat(struct member *member, struct channel *channel, int port)
         hosts_forget(cluster, member_number(member));
     }
     free(member->notice);
+    free(member->drained);
+    json_decref(member->descriptor);
     *member = (struct member){.name = member->name, .channel = channel, .port = port};
     channel_set_owner(channel, member);
 }
@@ -213,6 +225,18 @@ int dispatch_start(void)
     cluster = hosts_create(MAX_HOSTS, self.settings.tuning);
     dispatcher = dispatcher_create(cluster, (struct dispatcher_actions){ask, order, NULL});
     reviewing = daemon_timer(0, 0, review, NULL);
+    standby_start();
+    chronicle_start();
     seat(&members[MASTER_HOST], channel_open_local(self.events, ends[0], &role), self.port);
     return ends[1];
+}
+
+const struct flights *dispatch_flights(void)
+{
+    return dispatcher_flights(dispatcher);
+}
+
+void dispatch_serve(struct channel *channel, json_t *message, struct reply *reply)
+{
+    channel_route(routes, channel, message, reply);
 }

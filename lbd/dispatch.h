@@ -3,6 +3,7 @@
 #ifndef PVMLB_LBD_DISPATCH_H
 #define PVMLB_LBD_DISPATCH_H
 
+#include "policy/flights.h"
 #include "wire/channel.h"
 
 /* Returns the socket on which the master's own node talks to it. */
@@ -11,5 +12,10 @@ int dispatch_start(void);
 /* Whether a daemon with this public key has been admitted. */
 bool dispatch_expects(const struct key *identity);
 channel_handler dispatch_join;
+
+/* For a command on the master itself, which is spared the way through the uplink. */
+channel_handler dispatch_serve;
+
+const struct flights *dispatch_flights(void);
 
 #endif

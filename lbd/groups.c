@@ -28,8 +28,9 @@ static void form(int fd, short what, void *context)
         const struct report *report = &cluster->at[number].report;
         if (member_is_up(number))
             recruits[count++] = (struct recruit){
-                number, must(strdup(configuration_for(self.configuration, member_name(number), NULL).group)),
-                report->kind, .capacity = report->power.cpus * report->power.speed};
+                number, report->kind,
+                must(strdup(configuration_for(self.configuration, member_name(number), NULL).group)),
+                .capacity = report->power.cpus * report->power.speed};
     }
     grouping_form(recruits, count, (int)self.settings.group_size);
     int hosts[MOST_GROUP_HOSTS];

@@ -1,6 +1,7 @@
 #include "lbd/hook_server.h"
 
 #include "lbd/daemon.h"
+#include "lbd/messages.h"
 #include "lbd/moves.h"
 #include "wire/hook_protocol.h"
 #include "wire/rundir.h"
@@ -29,14 +30,28 @@ static void place(int fd, struct hook_request *request, const struct hook_host *
     for (int i = 0; i < request->host_count; i++)
         json_array_append_new(list, json_integer(hosts[i].allowed ? hosts[i].host : -hosts[i].host));
     request->policy[sizeof request->policy - 1] = '\0';
-    request->program[sizeof request->program - 1] = '\0';
-    char *program = printable(request->program);
+    char *program = printable(request->name);
     json_t *message = json_pack("{s:o?,s:s,s:i,s:o}", "policy", json_string(request->policy), "program",
                                 program, "tasks", request->task_count, "hosts", list);
     free(program);
     /* Longer than the hook waits, so that it learns that the dispatcher is stuck. */
     channel_request(self.uplink, "place", message, 2 * HOOK_PATIENCE_MS / 1000.0, on_placed,
                     (void *)(intptr_t)fd);
+}
+
+static void on_claimed(json_t *answer, void *context)
+{
+    int fd = (int)(intptr_t)context;
+    send(fd, &(int32_t){message_int(answer, "host")}, sizeof(int32_t), 0);
+    close(fd);
+}
+
+static void claim(int fd, const struct hook_request *request)
+{
+    char *name = printable(request->name);
+    channel_request(self.uplink, "wake", json_pack("{s:s,s:i}", "name", name, "host", request->claimed),
+                    WAKE_PATIENCE_S, on_claimed, (void *)(intptr_t)fd);
+    free(name);
 }
 
 static void on_request(int fd, short what, void *context)
@@ -52,7 +67,10 @@ static void on_request(int fd, short what, void *context)
     bool sound = pid && bytes >= (ssize_t)sizeof *request && request->version == PROTOCOL_VERSION &&
                  request->host_count >= 0 &&
                  (size_t)bytes == sizeof *request + (size_t)request->host_count * sizeof *packet.hosts;
-    if (sound && request->kind == HOOK_COLLECT)
+    request->name[sizeof request->name - 1] = '\0';
+    if (sound && request->kind == HOOK_CLAIM && self.uplink)
+        claim(fd, request);
+    else if (sound && request->kind == HOOK_COLLECT)
         moves_hand_over(pid, fd);
     else if (sound && request->kind == HOOK_PLACE && self.uplink)
         place(fd, request, packet.hosts);

@@ -3,6 +3,8 @@
 #include "lbd/daemon.h"
 #include "lbd/messages.h"
 #include "sense/procfs.h"
+#include "wire/advice.h"
+#include "wire/checkup.h"
 #include "wire/control.h"
 #include "wire/enlist.h"
 #include "wire/hook_protocol.h"
@@ -103,7 +105,7 @@ static bool start_missing(struct launch *launch, json_t *settings, bool retry, s
     for (size_t i = 0; i < json_array_size(missing); i++) {
         int host = (int)json_integer_value(json_array_get(missing, i)) & MAX_HOSTS;
         if (launch->joiners[host])
-            note_problem(launch, host, "its daemon did not report; a firewall may block TCP to the master");
+            note_problem(launch, host, "its daemon did not report; " CURE_FIREWALL);
     }
     json_decref(outcome);
     json_decref(roster);
@@ -179,7 +181,8 @@ static bool find_master(struct in_addr *address, struct error *error)
 static bool join(const char *version, const char *port, const char *key, struct error *error)
 {
     if (strtol(version, NULL, 10) != PROTOCOL_VERSION)
-        return error_set(error, "it has pvmlb %s, which does not match the master's", PACKAGE_VERSION);
+        return error_set(error, "it has pvmlb %s, which does not match the master's; " CURE_INSTALL,
+                         PACKAGE_VERSION);
     self.host = host_of_tid(pvm_mytid());
     self.dispatcher_address =
         (struct sockaddr_in){.sin_family = AF_INET, .sin_port = htons((uint16_t)strtol(port, NULL, 10))};
@@ -209,4 +212,34 @@ int launch_join(const char *version, const char *port, const char *key)
         enlist_send(pvm_parent(), error.text);
     pvm_exit();
     return !joined;
+}
+
+int launch_examine(const char *request)
+{
+    struct error error;
+    if (!enlist_enrol(&error))
+        return 1;
+    json_t *parsed = json_loads(request, 0, NULL);
+    const json_t *programs = json_object_get(parsed, "programs");
+    json_t *findings = json_array();
+    for (size_t i = 0; i < json_array_size(programs); i++)
+        if (json_is_string(json_array_get(programs, i)))
+            checkup_program(findings, message_text(parsed, "path"),
+                            json_string_value(json_array_get(programs, i)));
+    checkup_log(findings, true);
+    char arguments[4096] = "";
+    const char *hostfile = "";
+    procfs_read(arguments, sizeof arguments - 1, "/proc/%d/cmdline", self.pvmd_pid);
+    for (const char *argument = arguments + strlen(arguments) + 1; *argument;
+         argument += strlen(argument) + 1)
+        hostfile = *argument == '-' ? hostfile : argument;
+    json_t *result = json_pack("{s:s,s:i,s:o?,s:o}", "version", PACKAGE_VERSION, "protocol", PROTOCOL_VERSION,
+                               "hostfile", json_string(hostfile), "findings", findings);
+    char *text = must(json_dumps(result, JSON_COMPACT));
+    enlist_send(pvm_parent(), text);
+    pvm_exit();
+    free(text);
+    json_decref(result);
+    json_decref(parsed);
+    return 0;
 }

@@ -9,4 +9,8 @@ int launch_extend(void);
 /* On any other host. The arguments say how to reach and recognise the dispatcher. */
 int launch_join(const char *version, const char *port, const char *key);
 
+/* On any host, for `pvmlb doctor`. REQUEST is JSON: {"path", "programs"}. Tells its parent {"version",
+ * "protocol", "hostfile", "findings"}. */
+int launch_examine(const char *request);
+
 #endif

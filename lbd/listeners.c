@@ -7,6 +7,7 @@
 #include "lbd/moves.h"
 #include "lbd/peers.h"
 #include "lbd/probe.h"
+#include "lbd/reach.h"
 #include "lbd/visits.h"
 #include "wire/rundir.h"
 
@@ -73,9 +74,13 @@ static bool find_secret(const struct key *identity, struct key *secret)
 
 static void admit_peer(int fd)
 {
-    static const struct channel_route routes[] = {{"visit", visits_request}, {"join", dispatch_join},
-                                                  {"notice", peers_notice},  {"move", moves_order},
-                                                  {"probe", probe_sink},     {0}};
+    static const struct channel_route routes[] = {{"visit", visits_request},
+                                                  {"join", dispatch_join},
+                                                  {"notice", peers_notice},
+                                                  {"move", moves_order},
+                                                  {"probe", probe_sink},
+                                                  {"ping", reach_pong},
+                                                  {0}};
     static const struct channel_role role = {.routes = routes, .find_secret = find_secret};
     channel_accept(self.events, fd, &role);
 }

@@ -1,6 +1,7 @@
 #include "base/install.h"
 #include "lbd/daemon.h"
 #include "lbd/launch.h"
+#include "lbd/power.h"
 
 #include <err.h>
 #include <stdlib.h>
@@ -29,6 +30,12 @@ int main(int argc, char **argv)
         return launch_cluster(argv[2]);
     if (argc == 2 && strcmp(mode, "--extend") == 0)
         return launch_extend();
+    if (argc == 3 && strcmp(mode, "--sleep") == 0)
+        return power_sleep(argv[2]);
+    if (argc == 3 && strcmp(mode, "--wake") == 0)
+        return power_wake(argv[2]);
+    if (argc == 3 && strcmp(mode, "--examine") == 0)
+        return launch_examine(argv[2]);
     if (argc == 5 && strcmp(mode, "--join") == 0)
         return launch_join(argv[2], argv[3], argv[4]);
     fputs(usage, stderr);

@@ -82,11 +82,22 @@ void members_ask_all(const char *type, json_t *message, bool with_master, double
     count_answer(survey);
 }
 
+enum host_state members_classify(struct receivers *receivers, const struct host *host, enum policy policy,
+                                 struct thresholds *thresholds, double now_s)
+{
+    policy = policy == POLICY_STATIC ? POLICY_CJD_HLP : policy;
+    receivers_prepare(receivers, cluster, host->report.kind, policy, now_s);
+    *thresholds = receivers_thresholds(receivers, host);
+    return thresholds_classify(*thresholds, host->report.power, host_runnable(host, policy, now_s));
+}
+
 const char *members_obstacle(int home, int target, double image_bytes)
 {
     const struct report *report = &cluster->at[target].report;
     if (!member_is_up(target) || !host_is_live(&cluster->at[target], monotonic_s()))
         return "no daemon answers on the target; try `pvmlb start`";
+    if (members[target].drained && target != home)
+        return "the target is drained; see `pvmlb resume`";
     const char *obstacle = host_kind_obstacle(cluster->at[home].report.kind, report->kind);
     return !obstacle && image_bytes > report->free_bytes ? move_outcome_text(MOVE_NO_MEMORY) : obstacle;
 }

@@ -4,15 +4,18 @@
 
 #include "base/base.h"
 #include "policy/flights.h"
+#include "policy/receivers.h"
 #include "wire/channel.h"
 
 struct member {
     char *name; /* NULL if PVM has no such host */
     struct channel *channel;
     int port;
-    int group;         /* of the group policy, from 1 */
+    int group;     /* of the group policy, from 1 */
+    char *notice;  /* for the user; NULL if there is none */
+    char *drained; /* why; NULL unless it is */
+    json_t *descriptor;
     int model;         /* that its forecasts come from at present */
-    char *notice;      /* for the user; NULL if there is none */
     bool is_expected;  /* its daemon has been admitted, and has yet to join */
     bool start_failed; /* so only `pvmlb start` tries again */
     struct key identity;
@@ -31,6 +34,10 @@ bool member_is_up(int number);
 /* Asks every daemon, but perhaps the master's, and calls DONE with {"host number": answer or null}. */
 void members_ask_all(const char *type, json_t *message, bool with_master, double patience_s,
                      channel_answered *done, void *context);
+
+/* RECEIVERS starts out of date, and serves for one answer. */
+enum host_state members_classify(struct receivers *receivers, const struct host *host, enum policy policy,
+                                 struct thresholds *thresholds, double now_s);
 
 /* Why a task of so many bytes, from HOME, cannot go to TARGET; or NULL. */
 const char *members_obstacle(int home, int target, double image_bytes);

@@ -16,6 +16,9 @@ bool offer_from_json(struct offer *offer, json_t *json);
 json_t *notice_to_json(const struct notice *notice);
 bool notice_from_json(struct notice *notice, json_t *json);
 
+/* From the text of ENV_POLICY. */
+enum policy policy_as_asked(const char *text, enum policy otherwise, bool *is_dry);
+
 /* From the members "address" and "port". */
 bool address_from_json(struct sockaddr_in *address, const json_t *json);
 

@@ -1,8 +1,11 @@
 #include "lbd/monitor.h"
 
 #include "lbd/daemon.h"
+#include "lbd/descriptor.h"
+#include "lbd/drain.h"
 #include "lbd/messages.h"
 #include "lbd/peers.h"
+#include "lbd/presence.h"
 #include "lbd/tasks.h"
 #include "lbd/trainer.h"
 #include "policy/node.h"
@@ -28,8 +31,9 @@ static void send_report(void)
     const char *model = model_names[forecaster_choice(forecaster, self.settings.model)];
     if (self.uplink && self.has_cluster_key)
         channel_send(self.uplink, "report",
-                     json_pack("{s:o,s:s,s:s}", "report", report_to_json(&node.report), "model", model,
-                               "notice", trainer_notice()));
+                     json_pack("{s:o,s:s,s:s*,s:s}", "report", report_to_json(&node.report), "model", model,
+                               "drained", drain_reason(), "notice",
+                               *trainer_notice() ? trainer_notice() : presence_notice()));
 }
 
 void monitor_tasks_changed(void)
@@ -79,6 +83,8 @@ static void sample(int fd, short what, void *context)
     double outside = runqueue_sample(runqueue, &capacity, tasks_own_process, NULL);
     tasks_sample(capacity.cpus, monotonic_s());
     record_outside_load(outside);
+    presence_sample(outside, capacity.cpus);
+    node.report.risk = presence_risk();
     monitor_tasks_changed();
 }
 
@@ -118,6 +124,7 @@ void monitor_settings_changed(void)
     struct task *task = NULL;
     LIST_FOREACH (task, &tasks, link)
         task_configure(task);
+    descriptor_send();
     monitor_tasks_changed();
 }
 
@@ -145,8 +152,8 @@ void monitor_make_offer(const double lmax[BALANCING_POLICIES], struct offer *off
     tasks_summarise(&node, now_s);
     node_begin_offer(&node, lmax, offer);
     LIST_FOREACH (task, &tasks, link) {
-        if (task_may_be_offered(task, now_s)) {
-            struct candidate candidate = task_as_candidate(task);
+        struct candidate candidate = task_as_candidate(task, now_s);
+        if (candidate.policy != POLICY_STATIC) {
             candidate.image_bytes = task_image_bytes(task);
             offer_add(offer, &candidate);
         }

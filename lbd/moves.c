@@ -2,6 +2,7 @@
 
 #include "lbd/daemon.h"
 #include "lbd/files.h"
+#include "lbd/journal.h"
 #include "lbd/messages.h"
 #include "lbd/monitor.h"
 #include "lbd/tasks.h"
@@ -9,6 +10,7 @@
 #include "sense/process.h"
 #include "wire/hook_protocol.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -25,6 +27,7 @@ struct handover {
     LIST_ENTRY(handover) link;
     int tid;
     int pid;
+    int source;
     int target; /* 0 for home */
     struct reply *reply;
     struct channel *negotiation;
@@ -52,6 +55,11 @@ static void finish(struct handover *handover, json_t *answer)
 
 static void fail(struct handover *handover, const char *cause, bool target_failed)
 {
+    struct task *task = tasks_find(handover->tid);
+    if (task) {
+        task->failures++;
+        snprintf(task->failure, sizeof task->failure, "%s", cause);
+    }
     finish(handover, json_pack("{s:s,s:b}", "error", cause, "target_failed", target_failed));
 }
 
@@ -71,8 +79,8 @@ static void on_report(int fd, short what, void *context)
         fail(handover, move_outcome_text(report.outcome), report.outcome > MOVE_LAST_TASK_FAULT);
     } else {
         task->image_bytes = (double)report.image_bytes;
-        finish(handover,
-               json_pack("{s:f,s:f}", "bytes", task->image_bytes, "seconds", (double)report.frozen_ns / 1e9));
+        finish(handover, json_pack("{s:i,s:f,s:f}", "from", handover->source, "bytes", task->image_bytes,
+                                   "seconds", (double)report.frozen_ns / 1e9));
     }
 }
 
@@ -122,6 +130,7 @@ static void poke(int fd, short what, void *context)
         fail(handover, "it has ended", false);
     } else if (task->page->order == ORDER_NONE) {
         task_hold_back(task, monotonic_s());
+        task_survey(task, monotonic_s());
         fail(handover, task_obstacle(task) ? task_obstacle(task) : "it could not reach its daemon", false);
     } else if (task_prohibition(task) && task_page_swap_order(task->page, ORDER_PENDING, ORDER_NONE)) {
         fail(handover, task_prohibition(task), false);
@@ -182,7 +191,7 @@ static void on_target_answer(json_t *answer, void *context)
         fail(handover, *refusal ? refusal : "the target's daemon cannot be reached", true);
 }
 
-static void ask_target(struct handover *handover, const struct task *task, json_t *order)
+static void ask_target(struct handover *handover, struct task *task, json_t *order)
 {
     static const struct channel_role role = {0};
     struct sockaddr_in address;
@@ -190,6 +199,7 @@ static void ask_target(struct handover *handover, const struct task *task, json_
         fail(handover, "the target has no address", true);
         return;
     }
+    task->image_bytes = task_image_bytes(task);
     json_t *visit = task_describe(task);
     handover->image_bytes = (uint64_t)json_integer_value(json_object_get(visit, "bytes"));
     json_object_set(visit, "credit", json_object_get(order, "credit"));
@@ -199,13 +209,18 @@ static void ask_target(struct handover *handover, const struct task *task, json_
     channel_request(handover->negotiation, "visit", visit, TARGET_PATIENCE_S, on_target_answer, handover);
 }
 
+bool moves_under_way(int tid)
+{
+    struct handover *handover = LIST_FIRST(&handovers);
+    while (handover && handover->tid != tid)
+        handover = LIST_NEXT(handover, link);
+    return handover != NULL;
+}
+
 static const char *refusal_of(const struct task *task)
 {
-    struct handover *other = NULL;
-    LIST_FOREACH (other, &handovers, link) {
-        if (other->tid == task->page->tid)
-            return "it is being moved already";
-    }
+    if (moves_under_way(task->page->tid))
+        return "it is being moved already";
     /* The task itself checks for obstacles, but one with threads may never look for its order. */
     struct process_state state = {0};
     if (process_read(task->page->pid, &state) && state.thread_count > 1)
@@ -229,13 +244,22 @@ void moves_order(struct channel *channel, json_t *message, struct reply *reply)
         reply_fail(reply, "%s", refusal);
         return;
     }
+    if (task->is_dry && message_int(message, "cause") != CAUSE_USER) {
+        task_hold_back(task, monotonic_s());
+        reply_send(reply, json_pack("{s:b}", "dry", true));
+        return;
+    }
     struct handover *handover = allocate(1, sizeof *handover);
-    *handover = (struct handover){
-        .tid = task->page->tid, .pid = task->page->pid, .target = target, .reply = reply, .link_fd = -1};
+    *handover = (struct handover){.tid = task->page->tid,
+                                  .pid = task->page->pid,
+                                  .source = task->page->away_host ? task->page->away_host : self.host,
+                                  .target = target,
+                                  .reply = reply,
+                                  .link_fd = -1};
     LIST_INSERT_HEAD(&handovers, handover, link);
     task->watch.credit_s = json_number_value(json_object_get(message, "credit"));
     /* Fewer of its calls may show at home than it had to forward. */
-    if (json_is_true(json_object_get(message, "recall")))
+    if (message_int(message, "cause") == CAUSE_RECALL)
         task_hold_back(task, monotonic_s());
     if (target)
         ask_target(handover, task, message);
@@ -246,26 +270,47 @@ void moves_order(struct channel *channel, json_t *message, struct reply *reply)
 void moves_ask_home(struct channel *home, const struct move *move, json_t *target, channel_answered *answered,
                     void *context)
 {
-    json_object_update_new(target, json_pack("{s:i,s:f,s:b}", "tid", move->tid, "credit", move->credit_s,
-                                             "recall", move->cause == CAUSE_RECALL));
+    json_object_update_new(
+        target, json_pack("{s:i,s:f,s:i}", "tid", move->tid, "credit", move->credit_s, "cause", move->cause));
     channel_request(home, "move", target, MOVE_PATIENCE_S, answered, context);
 }
 
 struct move_end moves_conclude(const struct move *move, const json_t *answer, const char *from,
                                const char *to)
 {
-    static const char *const causes[] = {"", " for a turn", " to spare its calls the way home"};
+    static const char *const causes[] = {"", " for a turn", " to spare its calls the way home",
+                                         " for a drain", " on request"};
     const char *failure = answer ? message_text(answer, "error") : "its home did not answer";
+    bool is_dry = json_is_true(json_object_get(answer, "dry"));
     struct move_end end = {move->tid, MOVE_ARRIVED, json_number_value(json_object_get(answer, "bytes")),
                            json_number_value(json_object_get(answer, "seconds"))};
-    if (*failure) {
+    json_t *entry = json_pack("{s:s,s:o,s:s*,s:s,s:s}", "event",
+                              is_dry     ? "would move"
+                              : *failure ? "fail"
+                                         : "move",
+                              "tid", json_sprintf("t%x", move->tid), "from", from, "to", to, "note",
+                              *failure                      ? failure
+                              : move->cause == CAUSE_RELIEF ? "from a heavy host to a light one"
+                                                            : causes[move->cause] + 1);
+    char worth[64] = "";
+    if (move->cause < CAUSE_DRAIN) {
+        snprintf(worth, sizeof worth, ", benefit %.2f s, cost %.2f s", move->worth.benefit_s,
+                 move->worth.cost_s);
+        json_object_update_new(entry,
+                               json_pack("{s:f,s:f}", "benefit", round(move->worth.benefit_s * 1e3) / 1e3,
+                                         "cost", round(move->worth.cost_s * 1e3) / 1e3));
+    }
+    if (*failure || is_dry) {
         end.ending =
             json_is_true(json_object_get(answer, "target_failed")) ? MOVE_TARGET_FAILED : MOVE_TASK_STAYED;
-        log_line("t%x stays on %s instead of going to %s: %s", move->tid, from, to, failure);
+        log_line("t%x stays instead of going to %s: %s", move->tid, to,
+                 is_dry ? "this is a dry run" : failure);
     } else {
-        log_line("moved t%x from %s to %s%s: %.1f MB in %.0f ms, benefit %.2f s, cost %.2f s", move->tid,
-                 from, to, causes[move->cause], end.image_bytes / 1e6, end.frozen_s * 1e3,
-                 move->worth.benefit_s, move->worth.cost_s);
+        json_object_update_new(
+            entry, json_pack("{s:I,s:f}", "bytes", (json_int_t)end.image_bytes, "seconds", end.frozen_s));
+        log_line("moved t%x from %s to %s%s: %.1f MB in %.0f ms%s", move->tid, from, to, causes[move->cause],
+                 end.image_bytes / 1e6, end.frozen_s * 1e3, worth);
     }
+    journal_record(entry);
     return end;
 }

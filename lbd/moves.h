@@ -12,6 +12,8 @@ channel_handler moves_order;
 /* The process PID has come for its order, on the connection FD. */
 void moves_hand_over(int pid, int fd);
 
+bool moves_under_way(int tid);
+
 /* For whoever gives the order. Takes over TARGET, which is as members_address makes it. */
 void moves_ask_home(struct channel *home, const struct move *move, json_t *target, channel_answered *answered,
                     void *context);

@@ -1,8 +1,11 @@
 #include "lbd/queries.h"
 
+#include "lbd/chronicle.h"
 #include "lbd/daemon.h"
 #include "lbd/members.h"
 #include "lbd/messages.h"
+#include "lbd/moves.h"
+#include "lbd/standby.h"
 #include "policy/receivers.h"
 #include "predict/forecaster.h"
 
@@ -18,35 +21,42 @@ static double rounded(double value)
     return round(value * 1000) / 1000;
 }
 
-static enum host_state classify(const struct host *host, enum policy policy, struct thresholds *thresholds,
-                                double now_s)
+static json_t *describe_unknown(const char *name, const char *state)
 {
-    policy = policy == POLICY_STATIC ? POLICY_CJD_HLP : policy;
-    receivers_prepare(&receivers, cluster, host->report.kind, policy, now_s);
-    *thresholds = receivers_thresholds(&receivers, host);
-    return thresholds_classify(*thresholds, host->report.power, host_runnable(host, policy, now_s));
+    return json_pack("{s:s,s:n,s:n,s:n,s:n,s:n,s:n,s:s,s:n,s:n,s:b}", "name", name, "cpus", "speed", "load",
+                     "forecast", "lmin", "lmax", "state", state, "tasks", "model", "migrates", false);
 }
 
 static json_t *describe_host(int number, double fastest, double now_s)
 {
+    const struct member *member = &members[number];
     const struct host *host = &cluster->at[number];
     const struct report *report = &host->report;
-    if (!host_is_live(&cluster->at[number], now_s))
-        return json_pack("{s:s,s:n,s:n,s:n,s:n,s:n,s:n,s:s,s:n,s:n,s:b}", "name", member_name(number), "cpus",
-                         "speed", "load", "forecast", "lmin", "lmax", "state",
-                         host->has_reported ? "silent" : "absent", "tasks", "model", "migrates", false);
+    if (!host_is_live(host, now_s))
+        return describe_unknown(member->name, host->has_reported ? "silent" : "absent");
     struct thresholds thresholds;
-    enum host_state state = classify(host, self.settings.policy, &thresholds, now_s);
-    return json_pack(
-        "{s:s,s:f,s:f,s:f,s:f,s:f,s:f,s:s,s:i,s:s,s:b,s:i,s:o?,s:s*}", "name", member_name(number), "cpus",
+    enum host_state state = members_classify(&receivers, host, self.settings.policy, &thresholds, now_s);
+    json_t *row = json_pack(
+        "{s:s,s:f,s:f,s:f,s:f,s:f,s:f,s:s,s:i,s:s,s:b,s:i,s:o?,s:I,s:s*,s:s*}", "name", member->name, "cpus",
         rounded(report->power.cpus), "speed", rounded(report->power.speed / fastest), "load",
         rounded(power_load(report->power, report->own + report->outside[POLICY_CJD])), "forecast",
         rounded(power_load(report->power, report->own + report->outside[POLICY_CJD_HLP])), "lmin",
-        rounded(thresholds.lmin), "lmax", rounded(thresholds.lmax), "state", host_state_names[state], "tasks",
-        report->tasks, "model", model_names[members[number].model], "migrates", report->kind.features != 0,
-        "group", members[number].group, "link",
-        report->link_bytes_per_s > 0 ? json_real(round(report->link_bytes_per_s)) : NULL, "notice",
-        members[number].notice);
+        rounded(thresholds.lmin), "lmax", rounded(thresholds.lmax), "state",
+        member->drained ? "drained" : host_state_names[state], "tasks", report->tasks, "model",
+        model_names[member->model], "migrates", report->kind.features != 0, "group", member->group, "link",
+        report->link_bytes_per_s > 0 ? json_integer((json_int_t)report->link_bytes_per_s) : NULL, "free",
+        (json_int_t)report->free_bytes, "reason", member->drained, "notice", member->notice);
+    json_object_update_missing(row, member->descriptor);
+    json_object_set_new(row, "staying", json_real(rounded(risk_discount(report->risk, false))));
+    return row;
+}
+
+static void describe_sleeper(const char *name, const char *state, const char *trouble, void *hosts)
+{
+    json_t *row = describe_unknown(name, state);
+    if (trouble)
+        json_object_set_new(row, "notice", json_string(trouble));
+    json_array_append_new(hosts, row);
 }
 
 void queries_status(struct channel *channel, json_t *message, struct reply *reply)
@@ -61,7 +71,9 @@ void queries_status(struct channel *channel, json_t *message, struct reply *repl
     for (int number = 1; number <= MAX_HOSTS; number++)
         if (members[number].name)
             json_array_append_new(hosts, describe_host(number, fastest, now_s));
-    reply_send(reply, json_pack("{s:s,s:o}", "policy", policy_names[self.settings.policy], "hosts", hosts));
+    standby_each(describe_sleeper, hosts);
+    reply_send(reply, json_pack("{s:s,s:o,s:o}", "policy", policy_names[self.settings.policy], "events",
+                                chronicle_counts(), "hosts", hosts));
 }
 
 static int compare_tids(const void *left, const void *right)
@@ -133,24 +145,56 @@ void queries_ps(struct channel *channel, json_t *message, struct reply *reply)
     members_ask_all("tasks", json_object(), true, 2, on_task_lists, reply);
 }
 
-static void on_moved(json_t *answer, void *reply)
+struct errand {
+    struct move move;
+    struct reply *reply;
+};
+
+static void on_moved(json_t *answer, void *context)
 {
+    struct errand *errand = context;
+    if (json_object_get(answer, "bytes"))
+        moves_conclude(&errand->move, answer, member_name(message_int(answer, "from")),
+                       member_name(errand->move.to));
     if (answer)
-        reply_send(reply, json_incref(answer));
+        reply_send(errand->reply, json_incref(answer));
     else
-        reply_fail(reply, "the daemon at its home has gone; see `pvmlb ps` for where it is");
+        reply_fail(errand->reply, "the daemon at its home has gone; see `pvmlb ps` for where it is");
+    free(errand);
 }
 
 void queries_migrate(struct channel *channel, json_t *message, struct reply *reply)
 {
     (void)channel;
-    struct error error;
-    int target = members_find(message_text(message, "host"));
-    if (!target)
-        reply_fail(reply, "there is no such host; see `pvmlb status`");
-    else if (!members_order_move(&(struct move){message_int(message, "tid"), .to = target}, on_moved, reply,
-                                 &error))
+    struct error error = {"there is no such host; see `pvmlb status`"};
+    struct errand *errand = allocate(1, sizeof *errand);
+    *errand = (struct errand){
+        {message_int(message, "tid"), .to = members_find(message_text(message, "host")), .cause = CAUSE_USER},
+        reply};
+    if (!errand->move.to || !members_order_move(&errand->move, on_moved, errand, &error)) {
         reply_fail(reply, "%s", error.text);
+        free(errand);
+    }
+}
+
+static void on_host_answered(json_t *answer, void *reply)
+{
+    if (answer)
+        reply_send(reply, json_incref(answer));
+    else
+        reply_fail(reply, "its daemon does not answer");
+}
+
+void queries_ask_host(struct channel *channel, json_t *message, struct reply *reply)
+{
+    (void)channel;
+    int number = members_find(message_text(message, "host"));
+    if (!number || !members[number].channel)
+        reply_fail(reply, number ? "it has no daemon; try `pvmlb start`"
+                                 : "there is no such host; see `pvmlb status`");
+    else
+        channel_request(members[number].channel, message_text(message, "type"), json_copy(message), 4,
+                        on_host_answered, reply);
 }
 
 static void on_pinned(json_t *answers, void *reply)
@@ -170,42 +214,6 @@ void queries_pin(struct channel *channel, json_t *message, struct reply *reply)
 {
     (void)channel;
     members_ask_all("pin", json_copy(message), true, 2, on_pinned, reply);
-}
-
-static json_t *verdict_on(int number, int current, json_t *task, double now_s)
-{
-    const struct host *here = &cluster->at[current];
-    const struct host *host = &cluster->at[number];
-    const char *obstacle = members_obstacle(host_of_tid(message_int(task, "tid")), number,
-                                            json_number_value(json_object_get(task, "bytes")));
-    if (obstacle && (number != current || !host_is_live(&cluster->at[number], now_s)))
-        return json_string(obstacle);
-    enum policy policy =
-        strcmp(message_text(task, "policy"), policy_names[POLICY_CJD]) == 0 ? POLICY_CJD : POLICY_CJD_HLP;
-    struct thresholds thresholds;
-    enum host_state state = classify(host, policy, &thresholds, now_s);
-    if (number == current)
-        return json_sprintf("it runs here; the host is %s%s", host_state_names[state],
-                            state == HOST_HEAVY ? "" : ", so it gives no tasks");
-    if (!here->has_reported)
-        return json_sprintf("the host is %s", host_state_names[state]);
-    double speed_up = host_next_rate(host, policy, now_s) /
-                      power_rate(here->report.power, host_runnable(here, policy, now_s));
-    return json_sprintf("it would run %.2f times as fast; the host is %s%s", speed_up,
-                        host_state_names[state], state == HOST_LIGHT ? "" : ", so it takes no tasks");
-}
-
-void queries_why(struct channel *channel, json_t *message, struct reply *reply)
-{
-    (void)channel;
-    json_t *hosts = json_array();
-    receivers.is_current = false;
-    int current = members_find(message_text(message, "host"));
-    for (int number = 1; number <= MAX_HOSTS; number++)
-        if (members[number].name)
-            json_array_append_new(hosts, json_pack("{s:s,s:o}", "name", member_name(number), "verdict",
-                                                   verdict_on(number, current, message, monotonic_s())));
-    reply_send(reply, json_pack("{s:o}", "hosts", hosts));
 }
 
 static void end_soon(int fd, short what, void *context)

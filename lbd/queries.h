@@ -8,8 +8,8 @@ channel_handler queries_status;
 channel_handler queries_ps;
 channel_handler queries_migrate;
 channel_handler queries_pin;
-/* {"tid", "host", "bytes"} of a task. Answers {"hosts": [{"name", "verdict"}]}. */
-channel_handler queries_why;
+/* Passes a request on to the daemon of the host that it names. */
+channel_handler queries_ask_host;
 channel_handler queries_stop;
 
 #endif

@@ -91,6 +91,34 @@ void roster_update(struct channel *channel, json_t *message, struct reply *reply
     }
 }
 
+static void on_confirmed(json_t *answers, void *reply)
+{
+    json_t *silent = json_array();
+    const char *key = NULL;
+    json_t *answer = NULL;
+    json_object_foreach (answers, key, answer) {
+        if (json_is_null(answer))
+            json_array_append_new(silent, json_string(member_name((int)strtol(key, NULL, 10))));
+    }
+    reply_send(reply, json_pack("{s:o}", "silent", silent));
+}
+
+void roster_configure(struct channel *channel, json_t *message, struct reply *reply)
+{
+    (void)channel;
+    struct error error;
+    json_t *settings = json_object_get(message, "settings");
+    if (!settings) {
+        reply_send(reply, roster_settings_of(MASTER_HOST));
+    } else if (daemon_configure(settings, members[MASTER_HOST].name, &error)) {
+        log_line("reloaded the settings");
+        spread_settings();
+        members_ask_all("ping", json_object(), true, 2, on_confirmed, reply);
+    } else {
+        reply_fail(reply, "%s", error.text);
+    }
+}
+
 void roster_admit(struct channel *channel, json_t *message, struct reply *reply)
 {
     (void)channel;

@@ -7,6 +7,8 @@
 /* {"version", "hosts", "settings"?, "retry"?} gives PVM's hosts. Answers {"failed", "missing", "port",
  * "key"}. */
 channel_handler roster_update;
+/* With {"settings"}, answers {"silent"} once the other hosts have them. Without, answers those in force. */
+channel_handler roster_configure;
 /* {"host", "key"}, or {"host"} if its daemon could not be started. */
 channel_handler roster_admit;
 /* Answers {"missing"} once every admitted daemon has reported, or after a while. */

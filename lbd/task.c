@@ -1,6 +1,9 @@
 #include "lbd/task.h"
 
 #include "lbd/daemon.h"
+#include "lbd/drain.h"
+#include "lbd/journal.h"
+#include "lbd/messages.h"
 #include "sense/process.h"
 #include "sense/procfs.h"
 #include "wire/hook_protocol.h"
@@ -43,6 +46,9 @@ void task_note_whereabouts(struct task *task, double now_s)
         task->sampled_s = 0;
     }
     task->was_here = task_is_here(task);
+    int host = task->page->away_host ? task->page->away_host : self.host;
+    if (!task->page->visitor && host != task->noted_host)
+        journal_whereabouts(task->page->tid, task->name, task->noted_host = host);
     if (task->trips_seen != task->page->trips)
         task_hold_back(task, now_s);
     task->trips_seen = task->page->trips;
@@ -77,10 +83,11 @@ void task_configure(struct task *task)
 {
     struct settings settings = configuration_for(self.configuration, NULL, task->name);
     char asked[sizeof task->page->policy + 1] = "";
-    int policy = choice_find(policy_names, memcpy(asked, task->page->policy, sizeof task->page->policy));
-    task->policy = policy >= 0 ? policy : settings.policy;
+    task->policy = policy_as_asked(memcpy(asked, task->page->policy, sizeof task->page->policy),
+                                   settings.policy, &task->is_dry);
     task->may_migrate = settings.migration;
     task->takes_turns = settings.turns;
+    task->required_bytes = settings.required_mb * 1e6;
 }
 
 const char *task_prohibition(const struct task *task)
@@ -94,28 +101,44 @@ const char *task_prohibition(const struct task *task)
     return task->page->obstacle == MOVE_UNSUPPORTED ? move_outcome_text(MOVE_UNSUPPORTED) : NULL;
 }
 
-const char *task_obstacle(const struct task *task)
+bool task_survey(struct task *task, double now_s)
 {
     struct process_state state = {0};
-    uint32_t obstacle = task->page->obstacle;
-    if (task_prohibition(task))
-        return task_prohibition(task);
-    /* These two can be seen from outside, so they are known before a move is tried, and once they pass. */
-    if (process_read(task->page->pid, &state) && state.thread_count > 1)
-        return move_outcome_text(MOVE_THREADS);
-    if (process_read_mappings(task->page->pid, strrchr(rundir_path(task->file).text, '/')).shared)
-        return move_outcome_text(MOVE_SHARED_MEMORY);
-    return obstacle == MOVE_DONE || obstacle == MOVE_THREADS || obstacle == MOVE_SHARED_MEMORY
-               ? NULL
-               : move_outcome_text(obstacle);
+    double cpu_s = procfs_cpu_s(task->page->pid);
+    if (task->page->pid == 0 || cpu_s == task->surveyed_cpu_s)
+        return false;
+    task->surveyed_cpu_s = cpu_s;
+    task->surveyed_s = now_s;
+    task->image_bytes = task_image_bytes(task);
+    task->seen_obstacle =
+        process_read(task->page->pid, &state) && state.thread_count > 1 ? MOVE_THREADS
+        : process_read_mappings(task->page->pid, strrchr(rundir_path(task->file).text, '/')).shared
+            ? MOVE_SHARED_MEMORY
+            : MOVE_DONE;
+    return true;
 }
 
-/* What stopped its last move may have passed, so it is tried again once it is no longer held back. */
-bool task_may_be_offered(const struct task *task, double now_s)
+const char *task_obstacle(const struct task *task)
 {
-    return task_is_here(task) && task->page->pid != 0 && task->thread_count == 1 &&
-           task->watch.demand >= LEAST_MOVED_DEMAND && task->policy != POLICY_STATIC &&
-           now_s >= task->held_until_s && !task_prohibition(task);
+    uint32_t obstacle = task->page->obstacle;
+    /* These two can be seen from outside, so they are known before a move is tried, and once they pass. */
+    if (task->seen_obstacle != MOVE_DONE || obstacle == MOVE_THREADS || obstacle == MOVE_SHARED_MEMORY)
+        obstacle = task->seen_obstacle;
+    return task_prohibition(task)  ? task_prohibition(task)
+           : obstacle == MOVE_DONE ? NULL
+                                   : move_outcome_text(obstacle);
+}
+
+/* A drain overrides the task's policy. An idle task costs the host only memory, so it goes only at the user's
+ * word. */
+static enum policy policy_to_move(const struct task *task)
+{
+    bool is_busy = task->watch.demand >= LEAST_MOVED_DEMAND;
+    if (!drain_reason())
+        return is_busy ? task->policy : POLICY_STATIC;
+    return is_busy || task->page->visitor || (task->page->spawned && drain_is_by(DRAINER_USER))
+               ? POLICY_CJD_HLP
+               : POLICY_STATIC;
 }
 
 double task_image_bytes(const struct task *task)
@@ -123,12 +146,17 @@ double task_image_bytes(const struct task *task)
     return task_is_here(task) ? process_image_bytes(task->page->pid) : task->image_bytes;
 }
 
-struct candidate task_as_candidate(const struct task *task)
+struct candidate task_as_candidate(const struct task *task, double now_s)
 {
+    /* What stopped its last move may have passed, so it is tried again once it is no longer held back. */
+    if (!task_is_here(task) || task->page->pid == 0 || task->thread_count != 1 ||
+        now_s < task->held_until_s || task_prohibition(task) || policy_to_move(task) == POLICY_STATIC)
+        return (struct candidate){.policy = POLICY_STATIC};
     double cpu_s = fmax(0, procfs_cpu_s(task->page->pid) + (double)task->page->cpu_base_ns / 1e9);
     return (struct candidate){
         .tid = task->page->tid,
-        .policy = task->policy,
+        .policy = policy_to_move(task),
+        .required_bytes = task->required_bytes,
         .demand = task->watch.demand,
         .cpu_s = cpu_s,
         .progress_s = cpu_s + task->watch.credit_s,
@@ -148,5 +176,5 @@ json_t *task_describe(const struct task *task)
     const struct task_page *page = task->page;
     return json_pack("{s:i,s:s,s:i,s:i,s:s,s:I}", "tid", page->tid, "name", task->name, "host",
                      task_is_here(task) ? self.host : page->away_host, "moves", (int)page->moves, "policy",
-                     policy_names[task->policy], "bytes", (json_int_t)task_image_bytes(task));
+                     policy_names[task->policy], "bytes", (json_int_t)task->image_bytes);
 }

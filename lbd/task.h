@@ -18,7 +18,12 @@ struct task {
     enum policy policy;
     bool may_migrate; /* by the configuration, like the next */
     bool takes_turns;
-    int restorer_pid; /* of a visitor, whose page has no pid until it has arrived */
+    bool is_dry;
+    int noted_host;
+    double required_bytes;
+    int failures;      /* of orders to move it */
+    char failure[128]; /* why the last of them failed */
+    int restorer_pid;  /* of a visitor, whose page has no pid until it has arrived */
     bool was_here;
     int thread_count;
     struct watch watch;
@@ -28,7 +33,10 @@ struct task {
     uint64_t sampled_polls;
     double recent_calls; /* these two fade together */
     double recent_cpu_s;
-    double image_bytes; /* at its last move */
+    double image_bytes;     /* at its last survey or move */
+    uint32_t seen_obstacle; /* enum move_outcome */
+    double surveyed_s;
+    double surveyed_cpu_s;
     uint32_t trips_seen;
     int setbacks;
     double held_until_s; /* not offered before then */
@@ -48,12 +56,13 @@ void task_sample(struct task *task, double cpus, double now_s);
 
 /* Why no move is to be tried, or NULL. */
 const char *task_prohibition(const struct task *task);
-/* Why a move would fail, or NULL. Slower. */
+/* Reads its size and mappings, which is slow. False if it has not run since the last time. */
+bool task_survey(struct task *task, double now_s);
+/* Why a move would fail, as of the last survey; or NULL. */
 const char *task_obstacle(const struct task *task);
-/* Whether it runs here, and the policy may move it now. */
-bool task_may_be_offered(const struct task *task, double now_s);
-/* All but its image_bytes, which take longer to find. */
-struct candidate task_as_candidate(const struct task *task);
+/* With POLICY_STATIC unless it runs here and may be moved now. Without image_bytes, which take longer to
+ * find. */
+struct candidate task_as_candidate(const struct task *task, double now_s);
 /* Keeps the policy from choosing it for a while, and for longer each time. */
 void task_hold_back(struct task *task, double now_s);
 

@@ -1,6 +1,8 @@
 #include "lbd/tasks.h"
 
 #include "lbd/daemon.h"
+#include "lbd/drain.h"
+#include "lbd/journal.h"
 #include "lbd/monitor.h"
 #include "sense/process.h"
 #include "wire/rundir.h"
@@ -13,6 +15,8 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#define SURVEY_PERIOD_S 5.0
 
 struct task_list tasks;
 static int arrivals;
@@ -58,6 +62,10 @@ void tasks_remove_dead_pages(void)
             continue;
         if (fstat(task->fd, &status) == 0 && status.st_nlink > 0)
             unlink(rundir_path(task->file).text);
+        if (!task->page->visitor) {
+            task_note_whereabouts(task, monotonic_s());
+            journal_whereabouts(task->page->tid, task->name, 0);
+        }
         LIST_REMOVE(task, link);
         munmap(task->page, TASK_PAGE_BYTES);
         close(task->fd);
@@ -120,9 +128,12 @@ void tasks_start(void)
 
 void tasks_sample(double cpus, double now_s)
 {
+    int surveys = 0;
     struct task *task = NULL;
     LIST_FOREACH (task, &tasks, link) {
         task_sample(task, cpus, now_s);
+        if (surveys < SURVEYS_AT_ONCE && now_s - task->surveyed_s > SURVEY_PERIOD_S)
+            surveys += task_survey(task, now_s);
     }
 }
 
@@ -131,16 +142,24 @@ void tasks_summarise(struct node *node, double now_s)
     struct task *task = NULL;
     node_clear_tasks(node);
     node->report.arrivals = arrivals;
+    node->report.is_drained = drain_reason() != NULL;
     LIST_FOREACH (task, &tasks, link) {
         task_note_whereabouts(task, now_s);
         node->report.homed += !task->page->visitor;
         node->report.tasks += task_is_here(task) && task->page->spawned;
-        struct candidate candidate = task_may_be_offered(task, now_s)
-                                         ? task_as_candidate(task)
-                                         : (struct candidate){.policy = POLICY_STATIC};
+        struct candidate candidate = task_as_candidate(task, now_s);
         if (task_is_here(task))
             node_count_task(node, &task->watch, &candidate, task->page->visitor, task->takes_turns);
     }
+}
+
+double tasks_memory_bytes(void)
+{
+    double bytes = 0;
+    struct task *task = NULL;
+    LIST_FOREACH (task, &tasks, link)
+        bytes += task_is_here(task) ? task->image_bytes : 0;
+    return bytes;
 }
 
 int tasks_evict_visitors(void)

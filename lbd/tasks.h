@@ -4,6 +4,9 @@
 
 #include "lbd/task.h"
 
+/* So that neither a sample nor a listing takes long on a crowded host. */
+enum { SURVEYS_AT_ONCE = 8 };
+
 LIST_HEAD(task_list, task);
 extern struct task_list tasks;
 
@@ -14,6 +17,7 @@ void tasks_rescan(void);
 void tasks_sample(double cpus, double now_s);
 /* Fills in the part of a report that is about our tasks. */
 void tasks_summarise(struct node *node, double now_s);
+double tasks_memory_bytes(void);
 void tasks_remove_dead_pages(void);
 /* Tells every visitor to go home. Returns how many tasks are still visiting here, or away from here. */
 int tasks_evict_visitors(void);

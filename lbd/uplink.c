@@ -1,12 +1,16 @@
 #include "lbd/uplink.h"
 
 #include "lbd/daemon.h"
+#include "lbd/drain.h"
 #include "lbd/messages.h"
 #include "lbd/monitor.h"
 #include "lbd/moves.h"
 #include "lbd/peers.h"
+#include "lbd/presence.h"
 #include "lbd/probe.h"
+#include "lbd/reach.h"
 #include "lbd/tasks.h"
+#include "lbd/why.h"
 #include "wire/enlist.h"
 
 #define WIND_DOWN_PATIENCE_S 10.0
@@ -26,16 +30,39 @@ static void list_tasks(struct channel *channel, json_t *message, struct reply *r
 {
     (void)channel, (void)message;
     json_t *list = json_array();
+    int surveys = 0;
     struct task *task = NULL;
     tasks_rescan();
     LIST_FOREACH (task, &tasks, link) {
         if (task->page->visitor)
             continue;
+        surveys += surveys < SURVEYS_AT_ONCE && task_survey(task, monotonic_s());
         json_t *description = task_describe(task);
         json_object_set_new(description, "reason", json_pack("s?", task_obstacle(task)));
+        json_object_update_new(description,
+                               json_pack("{s:b,s:b,s:i,s:s*}", "spawned", task->page->spawned, "moving",
+                                         moves_under_way(task->page->tid), "failures", task->failures,
+                                         "failure", task->failures ? task->failure : NULL));
         json_array_append_new(list, description);
     }
     reply_send(reply, json_pack("{s:o,s:o}", "tasks", list, "unhooked", tasks_list_unhooked()));
+}
+
+/* What would stand in the way of putting a host to sleep. */
+static void check_sleep(struct channel *channel, json_t *message, struct reply *reply)
+{
+    (void)channel;
+    int host = message_int(message, "host") & MAX_HOSTS;
+    json_t *claimers = json_array();
+    bool objects = false;
+    struct task *task = NULL;
+    tasks_rescan();
+    LIST_FOREACH (task, &tasks, link) {
+        objects |= host == self.host || task->page->watched_hosts[host / 8] & 1 << host % 8;
+        if (task->page->claims_hosts)
+            json_array_append_new(claimers, json_integer(task->page->tid));
+    }
+    reply_send(reply, json_pack("{s:b,s:o}", "agrees", !objects, "claimers", claimers));
 }
 
 static void pin(struct channel *channel, json_t *message, struct reply *reply)
@@ -86,15 +113,28 @@ static void on_closed(struct channel *channel)
 {
     (void)channel;
     self.uplink = NULL;
+    drain_set(DRAINER_STANDBY, NULL);
     log_line("lost the dispatcher; tasks run on, and `pvmlb start` or `pvmlb run` resumes balancing");
     if (self.stopping || !self.has_cluster_key)
         daemon_end();
 }
 
 static const struct channel_route routes[] = {
-    {"ask", monitor_ask},  {"move", moves_order},    {"settings", apply_settings},
-    {"tasks", list_tasks}, {"wind-down", wind_down}, {"end", end},
-    {"pin", pin},          {"group", peers_regroup}, {0},
+    {"ask", monitor_ask},
+    {"move", moves_order},
+    {"settings", apply_settings},
+    {"tasks", list_tasks},
+    {"wind-down", wind_down},
+    {"end", end},
+    {"pin", pin},
+    {"ping", reach_pong},
+    {"reach", reach_peers},
+    {"explain", why_explain},
+    {"drain", drain_order},
+    {"history", presence_history},
+    {"sleep", check_sleep},
+    {"group", peers_regroup},
+    {0},
 };
 static const struct channel_role role = {.routes = routes, .closed = on_closed};
 

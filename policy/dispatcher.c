@@ -84,6 +84,8 @@ static double exceeded_lmax(struct dispatcher *dispatcher, const struct host *ho
     if (report->movable[policy] == 0)
         return INFINITY;
     const struct receivers *table = receivers_for(dispatcher, host, policy, now_s);
+    if (report->is_drained)
+        return 0;
     double lmax = receivers_thresholds(table, host).lmax;
     bool heavy = thresholds_spare(lmax, report->power, report->own + report->outside[policy]) > 0;
     return heavy && table->light_count > 0 ? lmax : INFINITY;
@@ -114,6 +116,9 @@ static struct host *find_partner(struct dispatcher *dispatcher, struct host *sou
         size_t others = (size_t)hosts->limit - 1;
         struct host *target =
             &hosts->at[1 + (others > TURN_PARTNERS ? random_below(&dispatcher->random, others) : (size_t)i)];
+        /* The tasks that others wait for never wait themselves, so they pass for independent. */
+        if (target->report.has_waiters)
+            return NULL;
         for (int leads = 0;
              leads < 2 && is_ready_for_turn(target, policy) && host_can_receive(target, report->kind, now_s);
              leads++) {
@@ -223,6 +228,19 @@ static void weigh_relief(struct dispatcher *dispatcher, struct choice move, stru
     }
 }
 
+/* Any host will do. False if none can take the task. */
+static bool weigh_evacuation(struct dispatcher *dispatcher, struct choice move, struct choice *best,
+                             double now_s)
+{
+    const struct hosts *hosts = dispatcher->hosts;
+    bool fits = false;
+    move.cause = CAUSE_DRAIN;
+    for (move.target = hosts->at + 1; move.target < hosts->at + hosts->limit; move.target++)
+        fits |= host_can_receive(move.target, move.source->report.kind, now_s) &&
+                flights_weigh(&dispatcher->flights, move, best, now_s);
+    return fits;
+}
+
 static void weigh_sender(struct dispatcher *dispatcher, struct sender *sender, struct choice *best,
                          double now_s)
 {
@@ -238,6 +256,11 @@ static void weigh_sender(struct dispatcher *dispatcher, struct sender *sender, s
         struct host *home = &dispatcher->hosts->at[host_of_tid(move.task->tid)];
         if (!host_is_live(home, now_s))
             continue;
+        if (sender->host->report.is_drained) {
+            if (weigh_evacuation(dispatcher, move, best, now_s))
+                return;
+            continue;
+        }
         if (is_hampered(dispatcher, sender->host, move.task->calls_per_cpu_s) &&
             host_can_receive(home, sender->host->report.kind, now_s))
             flights_weigh(&dispatcher->flights,
@@ -321,4 +344,9 @@ void dispatcher_offer(struct dispatcher *dispatcher, int host, int round, const 
 void dispatcher_move_ended(struct dispatcher *dispatcher, const struct move_end *end, double now_s)
 {
     flights_end(&dispatcher->flights, end, now_s);
+}
+
+const struct flights *dispatcher_flights(const struct dispatcher *dispatcher)
+{
+    return &dispatcher->flights;
 }

@@ -32,4 +32,7 @@ void dispatcher_offer(struct dispatcher *dispatcher, int host, int round, const 
                       double now_s);
 void dispatcher_move_ended(struct dispatcher *dispatcher, const struct move_end *end, double now_s);
 
+/* For weighing a move as it would. */
+const struct flights *dispatcher_flights(const struct dispatcher *dispatcher);
+
 #endif

@@ -11,6 +11,8 @@
 #define FAILED_TASK_PAUSE_S 2.0
 #define FAILED_TARGET_PAUSE_S 10.0
 #define MEMORY_MARGIN 1.25
+/* A drain is made whatever it costs, before any other move, and to where the task will run fastest. */
+#define DRAIN_BENEFIT_S 1e12
 
 /* A move under way, or one that is not to be followed by another yet. */
 struct flight {
@@ -38,7 +40,12 @@ static struct site site_of(const struct host *host, const struct candidate *task
     double outside = report->outside[task->policy];
     double ours =
         is_source ? fmax(0, report->own - task->demand) : host_runnable(host, task->policy, now_s) - outside;
-    struct site site = {report->power, ours + outside, ours, report->progress,
+    struct site site = {report->power,
+                        ours + outside,
+                        ours,
+                        report->progress,
+
+                        .risk = report->risk,
                         .is_home = host->number == host_of_tid(task->tid)};
     double since_s = site.progress.most_s > 0
                          ? (now_s - host->reported_s) * power_share(report->power, report->own + outside)
@@ -51,7 +58,8 @@ static struct site site_of(const struct host *host, const struct candidate *task
 bool flights_weigh(const struct flights *flights, struct choice move, struct choice *best, double now_s)
 {
     const struct report *target = &move.target->report;
-    if (move.target == move.source || target->free_bytes < move.task->image_bytes * MEMORY_MARGIN)
+    if (move.target == move.source ||
+        target->free_bytes < fmax(move.task->image_bytes * MEMORY_MARGIN, move.task->required_bytes))
         return false;
     move.prospect.is_relief = move.cause != CAUSE_TURN;
     move.prospect.task = move.task;
@@ -64,6 +72,10 @@ bool flights_weigh(const struct flights *flights, struct choice move, struct cho
     move.prospect.link_bytes_per_s =
         fmin(link_of(flights, move.source), link_of(flights, move.target)) * exp(flights->link_correction);
     move.worth = worth_of_move(&move.prospect, &flights->hosts->tuning.costs);
+    if (move.cause == CAUSE_DRAIN)
+        move.worth.benefit_s =
+            move.worth.cost_s +
+            DRAIN_BENEFIT_S / worth_pace(&move.prospect, move.prospect.to, &flights->hosts->tuning.costs);
     /* A task that is waiting there may wake. */
     double dormant = 0.2 * fmin(1, fmax(0, target->tasks - target->own));
     move.gain_s = (move.worth.benefit_s - move.worth.cost_s) * (1 - dormant);
@@ -97,7 +109,7 @@ struct move flights_launch(struct flights *flights, const struct choice *choice,
     source->report.own = fmax(0, source->report.own - task.demand);
     source->leaving++;
     target->incoming++;
-    target->report.free_bytes -= task.image_bytes;
+    target->report.free_bytes -= fmax(task.image_bytes, task.required_bytes);
     double progress_s = task.progress_s / turns_speed_ratio(source->report.power, target->report.power);
     return (struct move){task.tid,         source->number,          target->number,
                          task.image_bytes, progress_s - task.cpu_s, choice->cause,

@@ -9,7 +9,7 @@
 #include <sys/queue.h>
 
 /* Relief is from a heavy host to a light one. A recall brings a chatty task home. */
-enum cause { CAUSE_RELIEF, CAUSE_TURN, CAUSE_RECALL };
+enum cause { CAUSE_RELIEF, CAUSE_TURN, CAUSE_RECALL, CAUSE_DRAIN, CAUSE_USER };
 
 struct move {
     int tid;

@@ -89,7 +89,7 @@ static struct notice take_stock(struct group *group, struct offer *offer, double
     group->hosts->tuning.protocol = PROTOCOL_CONTINUOUS;
     record(group, group->self, notice.report, now_s);
     *offer = (struct offer){0};
-    if (!has_work(group, now_s))
+    if (!has_work(group, now_s) || notice.report.is_drained)
         return notice;
     group->receivers.is_current = false;
     receivers_prepare(&group->receivers, group->hosts, notice.report.kind, POLICY_GROUP, now_s);

@@ -6,8 +6,8 @@
 
 struct recruit {
     int host;
-    const char *name; /* of its group in the configuration, or "" */
     struct host_kind kind;
+    const char *name; /* of its group in the configuration, or "" */
     double capacity;
     int group; /* the result, from 0 */
 };

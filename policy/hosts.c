@@ -69,11 +69,12 @@ double host_runnable(const struct host *host, enum policy policy, double now_s)
 
 double host_next_rate(const struct host *host, enum policy policy, double now_s)
 {
-    return power_rate(host->report.power, host_runnable(host, policy, now_s) + 1);
+    return power_rate(host->report.power, host_runnable(host, policy, now_s) + 1) *
+           risk_discount(host->report.risk, false);
 }
 
 bool host_can_receive(const struct host *host, struct host_kind kind, double now_s)
 {
-    return host_is_live(host, now_s) && now_s >= host->shunned_until_s &&
+    return host_is_live(host, now_s) && !host->report.is_drained && now_s >= host->shunned_until_s &&
            memcmp(&host->report.kind, &kind, sizeof kind) == 0;
 }

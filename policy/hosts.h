@@ -40,7 +40,7 @@ bool host_is_live(const struct host *host, double now_s);
 
 int host_promised(const struct host *host, double now_s);
 double host_runnable(const struct host *host, enum policy policy, double now_s);
-/* What one more task would get there. */
+/* What one more task could count on there. */
 double host_next_rate(const struct host *host, enum policy policy, double now_s);
 
 /* Whether it could take a task from a host of KIND. */

@@ -66,6 +66,7 @@ void node_clear_tasks(struct node *node)
 {
     struct report *report = &node->report;
     report->own = report->paused = report->away_calls_per_cpu_s = report->tasks = report->homed = 0;
+    report->has_waiters = false;
     memset(report->movable, 0, sizeof report->movable);
     report->progress = (struct progress){.takes_turns = true};
 }
@@ -78,8 +79,9 @@ void node_count_task(struct node *node, const struct watch *watch, const struct 
     bool is_paused = watch->waited < watch->patience;
     report->own += watch->demand;
     report->paused += is_paused ? watch->peak_demand - watch->demand : 0;
+    report->has_waiters |= is_paused;
     progress->takes_turns &= !is_paused;
-    if (watch->demand < LEAST_MOVED_DEMAND)
+    if (watch->demand < LEAST_MOVED_DEMAND && !report->is_drained)
         return;
     if (task->policy != POLICY_STATIC) {
         report->movable[task->policy]++;
@@ -97,8 +99,8 @@ void node_count_task(struct node *node, const struct watch *watch, const struct 
 
 bool report_has_changed(const struct report *now, const struct report *then)
 {
-    bool changed = now->tasks != then->tasks || now->arrivals != then->arrivals ||
-                   now->power.cpus != then->power.cpus ||
+    bool changed = now->tasks != then->tasks || now->is_drained != then->is_drained ||
+                   now->arrivals != then->arrivals || now->power.cpus != then->power.cpus ||
                    now->progress.takes_turns != then->progress.takes_turns ||
                    fabs(now->own - then->own) > REAL_CHANGE_THREADS ||
                    fabs(now->paused - then->paused) > REAL_CHANGE_THREADS;
@@ -120,7 +122,7 @@ static bool has_turned_light(struct node *node)
 bool node_should_report(struct node *node, double now_s)
 {
     bool is_due =
-        node->tuning.protocol == PROTOCOL_PUBLISHED
+        node->tuning.protocol == PROTOCOL_PUBLISHED && !node->report.is_drained && !node->reported.is_drained
             ? has_turned_light(node) || isinf(node->reported_s)
             : report_has_changed(&node->report, &node->reported) || now_s - node->reported_s >= HEARTBEAT_S;
     if (!is_due)
@@ -150,6 +152,7 @@ void node_begin_offer(const struct node *node, const double lmax[BALANCING_POLIC
     for (int policy = 0; policy < BALANCING_POLICIES; policy++) {
         offer->spare[policy] =
             thresholds_spare(lmax[policy], report->power, report->own + report->outside[policy]);
+        offer->spare[policy] = report->is_drained ? report->movable[policy] : offer->spare[policy];
         offer->rises[policy] = rise_of(node->recent[policy], node->samples, node->tuning.period_s);
     }
 }

@@ -20,3 +20,9 @@ double power_load(struct power power, double runnable)
 {
     return runnable / fmax(1, power.cpus);
 }
+
+double risk_discount(struct risk risk, bool is_home)
+{
+    /* Beside an owner a task still gets about half. */
+    return fmax(0.01, (1 - risk.busy / 2) * (is_home ? 1 : 1 - risk.off));
+}

@@ -26,7 +26,7 @@ struct costs {
 struct tuning {
     int protocol; /* enum protocol */
     double period_s;
-    double outlook_s; /* over which a load that follows a pattern is averaged */
+    double outlook_s; /* over which the forecast is averaged */
     struct costs costs;
 };
 
@@ -56,6 +56,16 @@ struct progress {
     double most_s;
 };
 
+/* The parts of the coming time for which, by its history, the host's owner will have it, or it will be off.
+ */
+struct risk {
+    double busy;
+    double off;
+};
+
+/* The part of its speed that a task can count on there. Its home must stay on, wherever it runs. */
+double risk_discount(struct risk risk, bool is_home);
+
 struct report {
     struct power power;
     struct host_kind kind;
@@ -64,7 +74,8 @@ struct report {
     double free_bytes;
     double link_bytes_per_s; /* 0 until it has been measured */
     double round_trip_s;
-    double paused;                      /* threads of our tasks that are waiting, but are soon to run again */
+    double paused; /* threads of our tasks that are waiting, but are soon to run again */
+    bool has_waiters;
     double away_calls_per_cpu_s;        /* of its chattiest visitor */
     double own;                         /* runnable threads of our tasks, which need no forecast */
     double outside[BALANCING_POLICIES]; /* of everything else, as each policy takes it */
@@ -73,7 +84,9 @@ struct report {
     int movable[BALANCING_POLICIES];
     int arrivals; /* of newly spawned tasks, ever */
     struct progress progress;
-    int is_foreseeable[BALANCING_POLICIES]; /* the outside load has lately been about as expected */
+    struct risk risk;
+    bool is_drained; /* it takes no task, and those that it calls movable are to leave */
+    bool is_foreseeable[BALANCING_POLICIES]; /* the outside load has lately been about as expected */
 };
 
 struct candidate {
@@ -84,6 +97,7 @@ struct candidate {
     double progress_s; /* as in struct progress */
     double image_bytes;
     double calls_per_cpu_s; /* of the kind that go to the deputy */
+    double required_bytes;
 };
 
 /* How new the outside load is. */

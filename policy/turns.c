@@ -4,11 +4,12 @@
 
 #define SPEED_ERROR 1.15
 /* A task that is behind by the greatest of these counts e times as much. */
-#define SCALE_OF_PROGRESS 0.2
-#define SCALE_OF_COST 30
+#define SCALE_OF_PROGRESS 0.15
+#define SCALE_OF_COST 24
 #define LEAST_SCALE_S 0.1
 /* Of what the tasks gain to what they lose. */
-#define TURN_RATIO 1.8
+#define TURN_RATIO 2.2
+#define GAINFUL_RATIO 1.3
 #define NEUTRAL_RATIO 0.9
 /* Tasks whose progress differs by a greater factor are taken to be of different jobs. */
 #define PEER_FACTOR 3
@@ -53,7 +54,10 @@ double turns_benefit_s(const struct prospect *move, struct worth alone, double l
     double progress_s = move->task->progress_s;
     double scale_s = fmax(fmax(LEAST_SCALE_S, SCALE_OF_PROGRESS * progress_s),
                           SCALE_OF_COST * alone.cost_s * fmin(rate, new_rate));
-    if (!are_peers(from->progress, progress_s, scale_s) || !are_peers(there, progress_s, scale_s))
+    bool is_riskier =
+        risk_discount(to->risk, to->is_home) * SPEED_ERROR < risk_discount(from->risk, from->is_home);
+    if (is_riskier || !are_peers(from->progress, progress_s, scale_s) ||
+        !are_peers(there, progress_s, scale_s))
         return alone.benefit_s;
 
     double freed = power_share(from->power, from->others) - rate;
@@ -66,10 +70,14 @@ double turns_benefit_s(const struct prospect *move, struct worth alone, double l
                                      : to->ours;
     double gain = fmax(0, new_rate - rate) + left * freed;
     double loss = fmax(0, rate - new_rate) + joined * taken;
-    bool keeps_total = new_rate - rate + from->ours * freed >= NEUTRAL_RATIO * to->ours * taken;
-    if (alone.benefit_s > 0 && ((keeps_total && gain >= NEUTRAL_RATIO * loss) || gain > TURN_RATIO * loss))
+    double plain_gain = fmax(0, new_rate - rate) + from->ours * freed;
+    double plain_loss = fmax(0, rate - new_rate) + to->ours * taken;
+    bool keeps_total = plain_gain >= NEUTRAL_RATIO * plain_loss;
+    /* The way back would lower the total, and so has the whole of TURN_RATIO to overcome. */
+    bool is_turn = gain > (plain_gain > GAINFUL_RATIO * plain_loss ? GAINFUL_RATIO : TURN_RATIO) * loss;
+    if (alone.benefit_s > 0 && ((keeps_total && gain >= NEUTRAL_RATIO * loss) || is_turn))
         return alone.benefit_s;
-    if (gain <= TURN_RATIO * loss || progress_s < scale_s)
+    if (!is_turn || progress_s < scale_s / 2)
         return 0;
     /* It fades to nothing as the tasks change places in the race. */
     double heaviest = fmax(1, fmax(left / fmax(1, from->ours), joined / fmax(1, to->ours)));

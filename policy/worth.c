@@ -20,11 +20,12 @@ bool worth_is_chatty(double calls_per_cpu_s, double round_trip_s, const struct c
     return 1 + calls_per_cpu_s * (costs->call_s + round_trip_s) > costs->least_speed_up;
 }
 
-/* How long the work of one CPU second on the source takes at SITE. */
-static double pace(const struct prospect *move, struct site site, const struct costs *costs)
+double worth_pace(const struct prospect *move, struct site site, const struct costs *costs)
 {
     double relay_s = site.is_home ? 0 : move->task->calls_per_cpu_s * (costs->call_s + site.round_trip_s);
-    return move->from.power.speed / power_rate(site.power, site.others + 1) + relay_s;
+    return move->from.power.speed / power_rate(site.power, site.others + 1) /
+               risk_discount(site.risk, site.is_home) +
+           relay_s;
 }
 
 /* The time saved on the work of at most LASTING_S. A process that has used b seconds of CPU tends to need
@@ -32,8 +33,8 @@ static double pace(const struct prospect *move, struct site site, const struct c
 static double saving_s(const struct prospect *move, struct site from, double lasting_s,
                        const struct costs *costs)
 {
-    double speed_up = pace(move, from, costs) / pace(move, move->to, costs);
-    double remaining_s = move->task->cpu_s * pace(move, from, costs);
+    double speed_up = worth_pace(move, from, costs) / worth_pace(move, move->to, costs);
+    double remaining_s = move->task->cpu_s * worth_pace(move, from, costs);
     return speed_up < costs->least_speed_up
                ? 0
                : fmin(remaining_s, lasting_s * move->task->demand) * (1 - 1 / speed_up);

@@ -11,6 +11,7 @@ struct site {
     double ours;              /* those of them that are our tasks' */
     struct progress progress; /* of the tasks that are there before the move */
     double round_trip_s;      /* to the task's home */
+    struct risk risk;
     bool is_home;
 };
 
@@ -30,6 +31,9 @@ struct worth {
 };
 
 struct worth worth_of_move(const struct prospect *move, const struct costs *costs);
+
+/* How long the work of one CPU second on the source takes at SITE. */
+double worth_pace(const struct prospect *move, struct site site, const struct costs *costs);
 
 /* Whether so many calls slow a task that is away by enough to be worth a move. */
 bool worth_is_chatty(double calls_per_cpu_s, double round_trip_s, const struct costs *costs);

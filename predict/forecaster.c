@@ -10,6 +10,8 @@
 
 /* A model has learnt a pattern if it errs less than this, relative to the last value. */
 #define PATTERN_ERROR 0.6F
+/* A difference of more typical errors than this is a step in the load. */
+#define NOISE_ERRORS 3
 
 enum {
     FIRST_FIT_SAMPLES = 24,
@@ -106,18 +108,32 @@ double forecaster_forecast(const struct forecaster *forecaster, enum model model
                : NAN;
 }
 
+/* The steady load that would slow a task as much as these loads do in turn. */
+static double steady_equivalent(const float *loads, int count, double cpus)
+{
+    double mean = 0;
+    for (int i = 0; i < count; i++)
+        mean += 1 / (fmax(1, cpus) + loads[i]) / count;
+    return fmax(0, 1 / mean - fmax(1, cpus));
+}
+
 double forecaster_outlook(struct forecaster *forecaster, enum model model, double samples, double cpus)
 {
     enum model leader = forecaster_choice(forecaster, model);
+    double next = forecaster_forecast(forecaster, model);
     int steps = (int)fmin(round(samples), LONGEST_HORIZON);
-    if (steps < 2 || forecaster->seen == 0 || model_library[leader]->is_level ||
-        evaluator_faults(&forecaster->evaluator, leader, PATTERN_ERROR))
-        return forecaster_forecast(forecaster, model);
-    model_forecast(leader, &forecaster->knowledge.models[leader], forecaster->now, steps);
-    double mean = 0;
-    for (int step = 1; step <= steps; step++)
-        mean += 1 / (fmax(1, cpus) + forecaster->now[step]) / steps;
-    return fmax(0, 1 / mean - fmax(1, cpus));
+    if (steps < 2 || forecaster->seen <= (size_t)steps)
+        return next;
+    if (!model_library[leader]->is_level &&
+        !evaluator_faults(&forecaster->evaluator, leader, PATTERN_ERROR)) {
+        model_forecast(leader, &forecaster->knowledge.models[leader], forecaster->now, steps);
+        return steady_equivalent(forecaster->now + 1, steps, cpus);
+    }
+    /* The likeliest next sample leaves out the spikes of a noisy host, which cost a task time all the same.
+     */
+    double recent = steady_equivalent(forecaster->now + 1 - steps, steps, cpus);
+    return fabs(recent - next) < NOISE_ERRORS * forecaster->evaluator.lasting[model] ? (next + recent) / 2
+                                                                                     : next;
 }
 
 enum model forecaster_choice(const struct forecaster *forecaster, enum model model)

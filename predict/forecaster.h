@@ -41,8 +41,8 @@ void forecaster_set_refit_error(struct forecaster *forecaster, double refit_erro
 void forecaster_observe(struct forecaster *forecaster, double load);
 /* For the sample that is the horizon after the latest. NAN before the first. */
 double forecaster_forecast(const struct forecaster *forecaster, enum model model);
-/* The load over the next SAMPLES, where it follows a pattern that the model has learnt: the steady load that
- * would slow a task on CPUS as much. Otherwise the same as forecaster_forecast. */
+/* The load over the next SAMPLES, as a task on CPUS will feel it. For one sample, the same as
+ * forecaster_forecast. */
 double forecaster_outlook(struct forecaster *forecaster, enum model model, double samples, double cpus);
 /* The model itself, or for MODEL_AUTO the one that leads at present. */
 enum model forecaster_choice(const struct forecaster *forecaster, enum model model);

@@ -1,15 +1,12 @@
 #include "predict/store.h"
 
-#include <errno.h>
-#include <fcntl.h>
+#include "base/files.h"
+
 #include <jansson.h>
 #include <math.h>
 #include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <sys/utsname.h>
-#include <unistd.h>
 
 #define FORMAT_NAME "pvmlb-model"
 /* Nine digits restore a float exactly. Jansson writes them the same in any locale. */
@@ -17,13 +14,7 @@
 
 char *store_default_path(void)
 {
-    struct utsname system;
-    uname(&system);
-    const char *state = getenv("XDG_STATE_HOME");
-    const char *home = getenv("HOME");
-    if (state && *state == '/')
-        return format_text("%s/pvmlb/model-%s.json", state, system.nodename);
-    return format_text("%s/.local/state/pvmlb/model-%s.json", home ? home : "/nonexistent", system.nodename);
+    return state_path("model", "json");
 }
 
 static json_t *checksum_of(const json_t *content)
@@ -52,30 +43,9 @@ static json_t *values_to_json(const struct parameters *parameters)
     return values;
 }
 
-static void make_folders(const char *path)
+static bool write_document(FILE *file, void *document)
 {
-    char *copy = must(strdup(path));
-    for (char *slash = copy; *slash && (slash = strchr(slash + 1, '/')); *slash = '/') {
-        *slash = '\0';
-        mkdir(copy, 0700);
-    }
-    free(copy);
-}
-
-static bool replace_file(const char *path, const json_t *document)
-{
-    char *temporary = format_text("%s.XXXXXX", path);
-    int fd = mkostemp(temporary, O_CLOEXEC);
-    FILE *file = fd < 0 ? NULL : fdopen(fd, "w");
-    bool written = file && json_dumpf(document, file, LAYOUT) == 0 && fputc('\n', file) != EOF &&
-                   fflush(file) == 0 && fsync(fd) == 0;
-    written = file && fclose(file) == 0 && written && rename(temporary, path) == 0;
-    int cause = errno;
-    if (!written && fd >= 0)
-        unlink(temporary);
-    free(temporary);
-    errno = cause;
-    return written;
+    return json_dumpf(document, file, LAYOUT) == 0 && fputc('\n', file) != EOF;
 }
 
 bool store_write(const char *path, const struct knowledge *knowledge, struct error *error)
@@ -86,9 +56,7 @@ bool store_write(const char *path, const struct knowledge *knowledge, struct err
     json_t *document = json_pack("{s:s,s:i,s:I,s:o}", "format", FORMAT_NAME, "version", MODEL_FORMAT_VERSION,
                                  "samples", (json_int_t)knowledge->samples, "models", models);
     json_object_set_new(document, "checksum", checksum_of(document));
-    make_folders(path);
-    bool written =
-        replace_file(path, document) || error_set(error, "cannot write %s: %s", path, strerror(errno));
+    bool written = file_replace(path, write_document, document, error);
     json_decref(document);
     return written;
 }

@@ -1,5 +1,5 @@
-/* libpvmhook.so is preloaded into programs that know nothing of it. It uses only libc, prints nothing,
- * and wherever something fails it leaves the program to run as under stock PVM. */
+/* libpvmhook.so is preloaded into programs that know nothing of it. It uses only libc, prints nothing but one
+ * piece of advice, and wherever something fails it leaves the program to run as under stock PVM. */
 #ifndef PVMLB_PVMHOOK_HOOK_H
 #define PVMLB_PVMHOOK_HOOK_H
 

@@ -17,7 +17,7 @@ int pvmupkstralloc(char **text);
 /* clang-format off */
 #define LIBPVM_FUNCTIONS(F) \
     F(msendrecv) F(pvmupkstralloc) F(pvm_bufinfo) F(pvm_freebuf) F(pvm_getminfo) F(pvm_getsbuf) \
-    F(pvm_mkbuf) F(pvm_mytid) F(pvm_pkint) F(pvm_pkstr) F(pvm_recv) F(pvm_recvf) F(pvm_send) \
+    F(pvm_mkbuf) F(pvm_mytid) F(pvm_notify) F(pvm_pkint) F(pvm_pkstr) F(pvm_recv) F(pvm_recvf) F(pvm_send) \
     F(pvm_setcontext) F(pvm_setminfo) F(pvm_setopt) F(pvm_setrbuf) F(pvm_setsbuf) F(pvm_upkint)
 /* clang-format on */
 

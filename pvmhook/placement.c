@@ -99,8 +99,9 @@ bool placement_ask(struct placement *placement, int task_count)
     if (labs(time(NULL) - stuck_at) < STUCK_DAEMON_PAUSE_S)
         return false;
     const char *policy = getenv(ENV_POLICY);
-    struct hook_request request = {PROTOCOL_VERSION, HOOK_PLACE, "", "", task_count, placement->host_count};
-    snprintf(request.program, sizeof request.program, "%s", placement->program);
+    struct hook_request request = {PROTOCOL_VERSION, HOOK_PLACE, .task_count = task_count,
+                                   .host_count = placement->host_count};
+    snprintf(request.name, sizeof request.name, "%s", placement->program);
     snprintf(request.policy, sizeof request.policy, "%s", policy ? policy : "");
     size_t count = (size_t)placement->host_count;
     struct iovec parts[] = {{&request, sizeof request}, {placement->hosts, count * sizeof *placement->hosts}};

@@ -35,6 +35,7 @@ static struct task_page *make_page(int tid)
     const char *spawned_pid = getenv("PVMEPID");
     const char *policy = getenv(ENV_POLICY);
     struct task_page initial = {.version = PROTOCOL_VERSION, .pid = getpid(), .tid = tid};
+    initial.claims_hosts = spawn_is_hooked();
     initial.spawned = spawned_pid && strtol(spawned_pid, NULL, 10) == getpid();
     snprintf(initial.name, sizeof initial.name, "%s", program_invocation_short_name);
     snprintf(initial.policy, sizeof initial.policy, "%s", policy ? policy : "");
@@ -76,6 +77,21 @@ static uint32_t start_ticking(void)
     return ticking ? MOVE_DONE : MOVE_UNSUPPORTED;
 }
 
+static void go_home(void)
+{
+    /* This harmless call can only be made there. */
+    if (page->visitor)
+        personality(0xffffffff);
+}
+
+void registration_watch_host(int host)
+{
+    for (bool is_noted = !page; !is_noted; is_noted = !page->visitor) {
+        go_home();
+        page->watched_hosts[host / 8] |= (uint8_t)(1 << host % 8);
+    }
+}
+
 void registration_enrolled(int tid)
 {
     const char *lacking = getenv(ENV_LACKING);
@@ -85,9 +101,7 @@ void registration_enrolled(int tid)
     }
     if (page) {
         page->tid = tid;
-        /* Its home must learn the new tid, and this harmless call can only be made there. */
-        if (page->visitor)
-            personality(0xffffffff);
+        go_home(); /* which must learn the new tid */
     } else if ((page = make_page(tid))) {
         pthread_atfork(NULL, NULL, forget_in_child);
         page->obstacle = start_ticking();

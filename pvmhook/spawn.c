@@ -2,11 +2,14 @@
  * and hands back one reply. libpvm does the rest, so siblings, contexts, traces and errors are its own. */
 #include "pvmhook/spawn.h"
 
+#include "pvmhook/claim.h"
 #include "pvmhook/hook.h"
 #include "pvmhook/libpvm.h"
 #include "pvmhook/placement.h"
+#include "wire/advice.h"
 #include "wire/rundir.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -139,9 +142,16 @@ static void spawn_tasks(struct spawn *spawn)
     int count = spawn->request.count;
     int settled = 0;
     bool names_a_host = spawn_request_names_a_host(&spawn->request);
+    if (names_a_host)
+        claim_hosts(spawn->request.where);
     if (spawn->tag == TM_SPAWN && !(names_a_host && hosts_told) &&
         placement_read_hosts(placement, &spawn->request)) {
         hosts_told = true;
+        /* The only hosts that would do may be asleep. */
+        if (placement->allowed_count == 0 && !names_a_host && claim_hosts("")) {
+            placement_free(placement);
+            placement_read_hosts(placement, &spawn->request);
+        }
         int even_share = count / MAX(placement->allowed_count, 1);
         bool has_choice = placement->allowed_count > 1;
         while (settled < count && !spawn->error &&
@@ -174,6 +184,22 @@ static void insist_on_own_folder(struct spawn_request *request)
     }
 }
 
+/* PVM itself says only "can't start". This is the one thing that the hook ever prints: once, and only for a
+ * task that the user started. */
+static void advise_if_not_found(const struct spawn *spawn)
+{
+    static bool has_advised;
+    for (int i = 0; i < spawn->request.count && !has_advised && !getenv("PVMEPID"); i++) {
+        has_advised = spawn->results[i] == PvmNoFile && !strchr(spawn->request.file, '/');
+        char name[128];
+        snprintf(name, sizeof name, "%s", spawn->request.file);
+        for (char *at = name; *at; at++)
+            *at = isprint((unsigned char)*at) ? *at : '?';
+        if (has_advised)
+            dprintf(STDERR_FILENO, "pvmlb: " FAULT_NOT_FOUND "; " CURE_NOT_FOUND "\n", name);
+    }
+}
+
 /* Leaves the reply as the receive buffer, as msendrecv does. */
 static int make_reply(struct spawn *spawn)
 {
@@ -192,6 +218,8 @@ INTERPOSED int msendrecv(int destination, int tag, int context)
     libpvm_bind(__builtin_return_address(0));
     /* SM_SPAWN goes to a resource manager, which does its own placing. */
     bool is_spawn = destination == LOCAL_PVMD ? tag == TM_SPAWN : tag == SM_SPAWN;
+    if (destination == LOCAL_PVMD && (tag == TM_ADDHOST || tag == TM_DELHOST || tag == TM_MSTAT))
+        claim_hosts("");
     if (!is_spawn || !libpvm.complete)
         return libpvm.msendrecv ? libpvm.msendrecv(destination, tag, context) : PvmSysErr;
 
@@ -202,6 +230,7 @@ INTERPOSED int msendrecv(int destination, int tag, int context)
         int original = libpvm.pvm_setsbuf(0);
         insist_on_own_folder(&spawn.request);
         spawn_tasks(&spawn);
+        advise_if_not_found(&spawn);
         reply = spawn.error ? spawn.error : make_reply(&spawn);
         libpvm.pvm_setsbuf(original);
     } else {

@@ -44,7 +44,8 @@ static struct candidate as_candidate(const struct world *world, const struct sim
                               task->cpu_s,
                               task->cpu_s + task->watch.credit_s,
                               plan->image_bytes,
-                              plan->calls_per_cpu_s};
+                              plan->calls_per_cpu_s,
+                              0};
 }
 
 static void summarise(struct sim_daemon *daemon)
@@ -68,7 +69,7 @@ static void summarise(struct sim_daemon *daemon)
 
 void daemon_tasks_changed(struct sim_user *user, int host)
 {
-    if (!user->daemons)
+    if (!user->daemons || user->world->hosts[host].is_off)
         return;
     struct sim_daemon *daemon = &user->daemons[host];
     summarise(daemon);
@@ -111,11 +112,27 @@ static double watch_tasks(struct sim_daemon *daemon)
     return outside;
 }
 
+static void heed_schedule(struct sim_daemon *daemon)
+{
+    const struct world *world = daemon->user->world;
+    const struct host_group *group = world->hosts[daemon->host].group;
+    struct report *report = &daemon->node.report;
+    size_t step =
+        group->history_steps + (size_t)(fmod(fmax(0, world->agenda.now_s), group->cycle_s) / STEP_S);
+    report->is_drained = daemon->drains && group->schedule.states[step] == PRESENCE_BUSY;
+    report->risk = availability_risk(&daemon->seer, &group->schedule, step, daemon->horizon_steps);
+}
+
 static void on_sample(struct world *world, int subject, const void *parcel)
 {
     (void)parcel;
     struct sim_daemon *daemon = daemon_of(world, subject);
     const struct tuning *tuning = &daemon->node.tuning;
+    agenda_add(&world->agenda, world->agenda.now_s + tuning->period_s, on_sample, subject, NULL, 0);
+    if (world->hosts[daemon->host].is_off)
+        return;
+    if (world->hosts[daemon->host].group->schedule.count > 0)
+        heed_schedule(daemon);
     machine_catch_up(world, daemon->host);
     double outside = watch_tasks(daemon);
     double next = outside;
@@ -129,7 +146,6 @@ static void on_sample(struct world *world, int subject, const void *parcel)
     }
     node_note_sample(&daemon->node, outside, next, outlook);
     daemon_tasks_changed(daemon->user, daemon->host);
-    agenda_add(&world->agenda, world->agenda.now_s + tuning->period_s, on_sample, subject, NULL, 0);
 }
 
 void daemons_start(struct sim_user *user)
@@ -142,7 +158,13 @@ void daemons_start(struct sim_user *user)
         *daemon = (struct sim_daemon){user, host, host * MOST_USERS + (int)(user - world->users),
                                       .uplink_busy_s = now_s, .downlink_busy_s = now_s};
         struct settings settings = daemon_settings(daemon);
+        const struct host_group *group = world->hosts[host].group;
         daemon->model = settings.model;
+        daemon->drains = settings.availability.drains;
+        daemon->horizon_steps = (size_t)(settings.availability.horizon_s / STEP_S);
+        if (settings.availability.keeps_history && group->history_steps > 0)
+            daemon->seer =
+                availability_train(&group->schedule, group->history_steps, settings.availability.method);
         daemon->node.report = (struct report){.power = world->hosts[host].group->power,
                                               .kind = {1, 1, 1},
                                               .free_bytes = 1e15,
@@ -162,6 +184,7 @@ void daemons_end(struct sim_user *user)
 {
     for (int host = 1; user->daemons && host <= user->world->host_count; host++) {
         forecaster_destroy(user->daemons[host].forecaster);
+        c45_destroy(user->daemons[host].seer.tree);
         group_destroy(user->daemons[host].group);
     }
     dispatcher_destroy(user->dispatcher);

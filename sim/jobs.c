@@ -6,14 +6,24 @@
 #include <string.h>
 #include <sys/param.h>
 
-/* Stock PVM deals contiguous blocks, from the host after the one that it used last. */
-static void deal_blocks(struct sim_user *user, int task_count, int32_t *counts)
+/* The hosts that are on, or all if none is. Returns how many. */
+static int list_hosts(const struct world *world, struct hook_host *choices)
 {
-    const struct world *world = user->world;
-    int used = MIN(task_count, world->host_count);
-    memset(counts, 0, (size_t)world->host_count * sizeof *counts);
+    int count = 0;
+    for (int takes_any = 0; count == 0; takes_any++)
+        for (int number = 1; number <= world->host_count; number++)
+            if (takes_any || !world->hosts[number].is_off)
+                choices[count++] = (struct hook_host){(uint16_t)number, true};
+    return count;
+}
+
+/* Stock PVM deals contiguous blocks, from the host after the one that it used last. */
+static void deal_blocks(struct sim_user *user, int task_count, int host_count, int32_t *counts)
+{
+    int used = MIN(task_count, host_count);
+    memset(counts, 0, (size_t)host_count * sizeof *counts);
     for (int i = 0; i < used; i++) {
-        user->stock_cursor = (user->stock_cursor + 1) % world->host_count;
+        user->stock_cursor = (user->stock_cursor + 1) % host_count;
         counts[user->stock_cursor] =
             (int32_t)(howmany((long)(i + 1) * task_count, used) - howmany((long)i * task_count, used));
     }
@@ -58,17 +68,21 @@ static void place_and_spawn(struct world *world, int job_number)
     struct sim_user *user = world->jobs[job_number].user;
     struct hook_host *choices = allocate((size_t)world->host_count, sizeof *choices);
     int32_t *counts = allocate((size_t)world->host_count, sizeof *counts);
-    for (int i = 0; i < world->host_count; i++)
-        choices[i] = (struct hook_host){(uint16_t)(i + 1), true};
-    bool placed = user->cluster && place_tasks(user->cluster, world->settings.policy, task_count, choices,
-                                               world->host_count, counts, world->agenda.now_s);
+    int count = list_hosts(world, choices);
+    bool is_scattered = world->jobs[job_number].plan->shape == SHAPE_SCATTERED;
+    for (int i = 0; is_scattered && i < task_count; i++)
+        counts[random_below(&world->random, (size_t)count)]++;
+    bool placed =
+        is_scattered ||
+        (user->cluster && place_tasks(user->cluster, (struct needs){.policy = world->settings.policy},
+                                      task_count, choices, count, counts, world->agenda.now_s));
     int first = placed ? 0 : user->stock_cursor + 1;
     if (!placed)
-        deal_blocks(user, task_count, counts);
-    for (int i = 0; i < world->host_count; i++) {
-        int index = (first + i) % world->host_count;
+        deal_blocks(user, task_count, count, counts);
+    for (int i = 0; i < count; i++) {
+        int index = (first + i) % count;
         for (int left = counts[index]; left > 0 && !world->outcome.is_overcrowded; left--)
-            spawn(world, job_number, index + 1);
+            spawn(world, job_number, choices[index].host);
     }
     free(counts);
     free(choices);

@@ -17,7 +17,8 @@ double machine_runnable(const struct sim_host *host)
 
 static double task_rate(const struct world *world, const struct sim_task *task, double host_rate)
 {
-    if (task->is_moving || task->left_s == 0)
+    if (task->is_moving || task->left_s == 0 || world->hosts[task->host].is_off ||
+        world->hosts[host_of_tid(task->tid)].is_off)
         return 0;
     double calls = task->host == host_of_tid(task->tid) ? 0 : world->jobs[task->job].plan->calls_per_cpu_s;
     return 1 / (1 / host_rate + calls * (RELAY_S + 2 * world->scenario->delay_s));
@@ -99,9 +100,17 @@ static void on_load_change(struct world *world, int number, const void *parcel)
 {
     (void)parcel;
     struct sim_host *host = &world->hosts[number];
-    machine_catch_up(world, number);
-    host->outside = host->group->changes[host->next_change++].threads;
-    machine_replan(world, number);
+    const struct load_change *change = &host->group->changes[host->next_change++];
+    /* A task stalls with its home, wherever it is. */
+    bool reaches_far = change->is_off != host->is_off && host->homed > 0;
+    int first = reaches_far ? 1 : number;
+    int last = reaches_far ? world->host_count : number;
+    for (int other = first; other <= last; other++)
+        machine_catch_up(world, other);
+    host->outside = change->threads;
+    host->is_off = change->is_off;
+    for (int other = first; other <= last; other++)
+        machine_replan(world, other);
     plan_load_change(world, number);
 }
 

@@ -65,6 +65,8 @@ static void on_asked(struct world *world, int subject, const void *parcel)
 {
     const struct question *question = parcel;
     struct sim_daemon *daemon = daemon_of(world, subject);
+    if (world->hosts[daemon->host].is_off)
+        return;
     struct answer answer = {.round = question->round};
     daemon_make_offer(daemon, question->lmax, &answer.offer);
     answer.statement = (struct statement){daemon->host, daemon->node.report};

@@ -3,7 +3,7 @@
 #include <math.h>
 
 /* Of the test cluster. The policy has figures of its own, which need not be right. */
-#define FREEZING_CPU_S 0.006
+#define FREEZING_CPU_S 0.004
 #define COPY_BYTES_PER_CPU_S 1.7e9
 
 enum { MESSAGES_BETWEEN_HOSTS_PER_MOVE = 4 };
@@ -57,8 +57,10 @@ static void on_order(struct world *world, int subject, const void *parcel)
     struct sim_daemon *home = daemon_of(world, subject);
     struct sim_task *task = journey.task =
         world->hosts[home->host].by_serial[journey.move.tid & TID_SERIAL_MASK];
-    if (!task->host || task->is_moving || task->host == journey.move.to) {
-        answer(home, &journey, MOVE_TASK_STAYED);
+    bool is_cut_off = world->hosts[journey.move.to].is_off;
+    if (!task->host || task->is_moving || task->host == journey.move.to || is_cut_off ||
+        world->hosts[home->host].is_off) {
+        answer(home, &journey, is_cut_off ? MOVE_TARGET_FAILED : MOVE_TASK_STAYED);
         return;
     }
     machine_catch_up(world, task->host);

@@ -34,6 +34,8 @@ static void on_word(struct world *world, int subject, const void *parcel)
 {
     const struct word *word = parcel;
     struct sim_daemon *daemon = daemon_of(world, subject);
+    if (world->hosts[daemon->host].is_off)
+        return;
     group_hear(daemon->group, word->from, &word->notice, 2 * world->scenario->delay_s, world->agenda.now_s);
     if (word->is_request) {
         struct grant grant = {daemon->host, group_give(daemon->group, word->from, world->agenda.now_s)};
@@ -69,8 +71,9 @@ void peers_start(struct sim_user *user)
     struct recruit *recruits = allocate((size_t)count, sizeof *recruits);
     for (int i = 0; i < count; i++) {
         const struct report *report = &user->daemons[i + 1].node.report;
-        recruits[i] = (struct recruit){i + 1, must(strdup(daemon_settings(&user->daemons[i + 1]).group)),
-                                       report->kind, .capacity = report->power.cpus * report->power.speed};
+        recruits[i] =
+            (struct recruit){i + 1, report->kind, must(strdup(daemon_settings(&user->daemons[i + 1]).group)),
+                             .capacity = report->power.cpus * report->power.speed};
     }
     grouping_form(recruits, count, (int)user->world->settings.group_size);
     int members[MOST_GROUP_HOSTS];

@@ -4,6 +4,7 @@
 
 #include "base/base.h"
 #include "policy/policy.h"
+#include "predict/timeline.h"
 
 enum {
     SCENARIO_FORMAT_VERSION = 1,
@@ -15,6 +16,7 @@ enum {
 struct load_change {
     double at_s;
     double threads; /* from then on */
+    bool is_off;
 };
 
 /* Equal hosts with equal outside load. */
@@ -26,9 +28,11 @@ struct host_group {
     size_t change_count;
     struct load_change *changes; /* in order */
     double cycle_s;              /* after which the changes repeat; 0 if they do not */
+    struct timeline schedule;    /* that the changes come from, if any */
+    size_t history_steps;        /* of that, before time 0 */
 };
 
-enum job_shape { SHAPE_STATIC, SHAPE_PINNED, SHAPE_FARM, SHAPE_LOCKSTEP };
+enum job_shape { SHAPE_STATIC, SHAPE_PINNED, SHAPE_FARM, SHAPE_LOCKSTEP, SHAPE_SCATTERED };
 
 struct job_plan {
     int shape; /* enum job_shape */
@@ -41,7 +45,19 @@ struct job_plan {
     double calls_per_cpu_s;
 };
 
+/* Equal hosts that serve a demand, and go on standby. */
+struct service {
+    int hosts; /* 0 in a scenario of jobs */
+    double capacity;
+    double start_s;
+    double stay_s; /* if not 0, the demand is the mean number of requests that arrive at random and stay so
+                      long */
+    double until_s;
+    struct host_group demand;
+};
+
 struct scenario {
+    struct service service;
     int group_count;
     struct host_group *groups;
     int job_count;

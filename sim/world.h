@@ -4,6 +4,7 @@
 
 #include "policy/dispatcher.h"
 #include "policy/group.h"
+#include "predict/availability.h"
 #include "predict/forecaster.h"
 #include "sim/agenda.h"
 #include "sim/sim.h"
@@ -28,6 +29,7 @@ struct sim_host {
     const struct host_group *group;
     LIST_HEAD(, sim_task) tasks;
     double outside;
+    bool is_off;
     size_t next_change;
     double cycle_start_s;
     double updated_s;
@@ -55,6 +57,9 @@ struct sim_daemon {
     struct forecaster *forecaster;
     int model;
     struct group *group;
+    struct seer seer;
+    size_t horizon_steps;
+    bool drains; /* while its owner is busy */
     int homed;
     int arriving;         /* tasks that are moving here */
     double uplink_busy_s; /* until then, earlier messages are still on their way */

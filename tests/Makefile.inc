@@ -8,7 +8,8 @@ tests_libsupport_a_SOURCES = tests/programs/support.c
 check_PROGRAMS = tests/unit-tests
 tests_unit_tests_SOURCES = \
 	tests/unit/channel.c tests/unit/config.c tests/unit/dispatcher.c tests/unit/main.c tests/unit/place.c \
-	tests/unit/group.c tests/unit/network.c tests/unit/predict.c tests/unit/sense.c \
+	tests/unit/availability.c tests/unit/group.c tests/unit/standby.c \
+	 tests/unit/network.c tests/unit/predict.c tests/unit/sense.c \
 	tests/unit/sim.c tests/unit/text.c tests/unit/trace.c
 tests_unit_tests_CFLAGS = $(AM_CFLAGS) $(SANITIZE) $(CMOCKA_CFLAGS)
 tests_unit_tests_LDADD = tests/libchecked.a $(product_libraries) $(CMOCKA_LIBS)

@@ -111,7 +111,7 @@ static struct cell read_number(const char *text, struct spelling *spelling)
 }
 
 /* H:MM[:SS[.fraction]] [AM|PM] [Z|UTC|+HH:MM]. Returns false unless that is all of TEXT. */
-static bool read_clock(const char *text, double *seconds)
+static bool read_clock(const char *text, double *seconds, struct spelling *spelling)
 {
     static const char *const forms[] = {"%I:%M:%S %p", "%I:%M %p", "%H:%M:%S", "%H:%M"};
     struct tm clock = {0};
@@ -129,19 +129,21 @@ static bool read_clock(const char *text, double *seconds)
             *seconds += (*rest - '0') * (place /= 10);
     }
     rest += strspn(rest, " ");
+    bool has_offset = *rest;
     if (*rest && strcmp(rest, "UTC") != 0 && strcmp(rest, "GMT") != 0 &&
         !((rest = strptime(rest, "%z", &clock)) && !*rest))
         return false;
     *seconds -= (double)clock.tm_gmtoff;
+    spelling->has_offsets |= has_offset;
     return true;
 }
 
-static bool read_stamp_as(const char *text, const char *form, double *seconds)
+static bool read_stamp_as(const char *text, const char *form, double *seconds, struct spelling *spelling)
 {
     struct tm date = {0};
     double clock_s = 0;
     const char *rest = strptime(text, form, &date);
-    if (!rest || date.tm_year < 0 || (*rest && !read_clock(rest + strspn(rest, "T, "), &clock_s)))
+    if (!rest || date.tm_year < 0 || (*rest && !read_clock(rest + strspn(rest, "T, "), &clock_s, spelling)))
         return false;
     *seconds = (double)timegm(&date) + clock_s;
     return true;
@@ -155,12 +157,13 @@ static struct cell read_stamp(const char *text, struct spelling *spelling)
         {"%d/%m/%Y", "%m/%d/%Y"}, {"%d/%m/%y", "%m/%d/%y"}, {"%d-%m-%Y", "%m-%d-%Y"}};
     struct cell cell = {.kind = CELL_STAMP};
     for (size_t i = 0; i < COUNT_OF(plain_forms); i++)
-        if (read_stamp_as(text, plain_forms[i], &cell.value))
+        if (read_stamp_as(text, plain_forms[i], &cell.value, spelling))
             return cell;
     for (size_t i = 0; i < COUNT_OF(pairs); i++) {
         double month_first = 0;
-        bool by_day = spelling->date_order != 'm' && read_stamp_as(text, pairs[i][0], &cell.value);
-        bool by_month = spelling->date_order != 'd' && read_stamp_as(text, pairs[i][1], &month_first);
+        bool by_day = spelling->date_order != 'm' && read_stamp_as(text, pairs[i][0], &cell.value, spelling);
+        bool by_month =
+            spelling->date_order != 'd' && read_stamp_as(text, pairs[i][1], &month_first, spelling);
         if (by_day && by_month && cell.value != month_first)
             return (struct cell){
                 CELL_UNCLEAR, 0,
@@ -170,7 +173,7 @@ static struct cell read_stamp(const char *text, struct spelling *spelling)
         if (by_day || by_month)
             return (struct cell){CELL_STAMP, by_day ? cell.value : month_first, NULL};
     }
-    cell.kind = read_clock(text, &cell.value) ? CELL_TIME_OF_DAY : CELL_TEXT;
+    cell.kind = read_clock(text, &cell.value, spelling) ? CELL_TIME_OF_DAY : CELL_TEXT;
     return cell;
 }
 

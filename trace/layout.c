@@ -11,7 +11,7 @@ struct sample {
 
 static const char *const time_names[] = {"seconds", "time", "timestamp", "datetime", "date",
                                          "sec",     "secs", "t",         "epoch",    NULL};
-static const char *const value_names[] = {"value", "load", "load1", "runq", "runq-sz", "cpu", NULL};
+static const char *const value_names[] = {"value", "load", "load1", "runq", "runq-sz", "cpu", "state", NULL};
 
 static bool is_among(const char *heading, const char *const *names)
 {

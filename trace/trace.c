@@ -16,6 +16,7 @@ struct trace {
     struct trace_hints hints;
     struct layout layout;
     bool has_layout;
+    bool has_stamps;
     int title_lines;
     long rows;
     long values;
@@ -47,6 +48,11 @@ void trace_close(struct trace *trace)
     free(trace);
 }
 
+bool trace_has_wall_times(const struct trace *trace)
+{
+    return trace->has_stamps && !trace->hints.spelling.has_offsets;
+}
+
 static bool read_cell(struct trace *trace, int column, struct cell *cell, struct error *cause)
 {
     const char *text = trace->fields.items[column];
@@ -74,9 +80,26 @@ static bool read_time(struct trace *trace, double *seconds, struct error *cause)
         time.value + trace->days_s < trace->last_s - DAY_S / 2.0)
         trace->days_s += DAY_S;
     *seconds = time.value + clock.value + trace->days_s;
-    return trace->rows == 0 || *seconds >= trace->last_s ||
+    trace->has_stamps = time.kind != CELL_NUMBER;
+    /* When daylight saving ends, a wall clock shows one hour twice. */
+    double repeated_s = trace->hints.words && trace_has_wall_times(trace) ? 3600 : 0;
+    return trace->rows == 0 || *seconds >= trace->last_s - repeated_s ||
            error_set(cause, "the time '%s' is before that of the row above; sort the rows oldest first",
                      text);
+}
+
+static bool read_word(const struct trace *trace, struct cell *cell, struct error *cause)
+{
+    const char *text = trace->fields.items[trace->layout.value_column];
+    int position = choice_find(trace->hints.words, text);
+    *cell =
+        position >= 0 ? (struct cell){CELL_NUMBER, position, NULL} : cell_read(text, &(struct spelling){0});
+    if (position >= 0 || cell->kind == CELL_MISSING)
+        return true;
+    char *list = choice_list(trace->hints.words);
+    error_set(cause, "'%.64s' is not a state: %s, or empty for a gap", text, list);
+    free(list);
+    return false;
 }
 
 static bool read_row(struct trace *trace, struct trace_row *row, struct error *cause)
@@ -87,7 +110,11 @@ static bool read_row(struct trace *trace, struct trace_row *row, struct error *c
         return error_set(cause,
                          "this row has %d columns, not %d; quote decimal commas, or separate with semicolons",
                          trace->fields.count, layout->column_count);
-    if (!read_cell(trace, layout->value_column, &value, cause) || !read_time(trace, &row->seconds, cause))
+    if (trace->hints.words && layout->time_column < 0)
+        return error_set(cause, "there is no column of times; expected rows such as 300,available");
+    if (!(trace->hints.words ? read_word(trace, &value, cause)
+                             : read_cell(trace, layout->value_column, &value, cause)) ||
+        !read_time(trace, &row->seconds, cause))
         return false;
     const char *text = trace->fields.items[layout->value_column];
     if (value.kind != CELL_MISSING &&
@@ -142,6 +169,7 @@ static enum trace_status next_row(struct trace *trace, struct trace_row *row, st
         return status;
     error_set(cause, "%s",
               status == TRACE_FAILED ? failure
+              : trace->hints.words   ? "there is no state in this file; expected rows such as 300,available"
                                      : "there is no load in this file; expected rows such as 0,1.5");
     return TRACE_FAILED;
 }

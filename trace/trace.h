@@ -11,6 +11,7 @@ enum { TRACE_LINE_LIMIT_BYTES = 64 * 1024, TRACE_COLUMN_LIMIT = 256 };
 struct trace_hints {
     const char *column; /* of the values: its heading, or its number from 1 */
     struct spelling spelling;
+    const char *const *words; /* if not NULL, the values are these, and read as their positions */
 };
 
 struct trace_row {
@@ -25,6 +26,9 @@ struct trace;
 /* "-" is standard input. */
 struct trace *trace_open(const char *path, struct trace_hints hints, struct error *error);
 void trace_close(struct trace *trace);
+
+/* Whether the times so far have been dates that name no offset from UTC. */
+bool trace_has_wall_times(const struct trace *trace);
 
 /* An error reads "FILE:LINE: cause". A file without any value is one. */
 enum trace_status trace_next(struct trace *trace, struct trace_row *row, struct error *error);

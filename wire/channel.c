@@ -164,6 +164,19 @@ static void transmit(struct channel *channel, json_t *message)
     json_decref(message);
 }
 
+void channel_route(const struct channel_route *route, struct channel *channel, json_t *message,
+                   struct reply *reply)
+{
+    const char *type = json_string_value(json_object_get(message, "type"));
+    while (type && route && route->type && strcmp(route->type, type) != 0)
+        route++;
+    if (type && route && route->type)
+        route->handler(channel, message, reply);
+    else
+        reply_fail(reply,
+                   "the daemon does not know this request; restart it with `pvmlb stop` and `pvmlb start`");
+}
+
 static void deliver(struct channel *channel, json_t *message)
 {
     json_int_t answers = json_integer_value(json_object_get(message, "answers"));
@@ -183,15 +196,7 @@ static void deliver(struct channel *channel, json_t *message)
         LIST_INSERT_HEAD(&channel->replies, reply, link);
         json_object_del(message, "id");
     }
-    const char *type = json_string_value(json_object_get(message, "type"));
-    const struct channel_route *route = channel->role->routes;
-    while (type && route && route->type && strcmp(route->type, type) != 0)
-        route++;
-    if (type && route && route->type)
-        route->handler(channel, message, reply);
-    else
-        reply_fail(reply,
-                   "the daemon does not know this request; restart it with `pvmlb stop` and `pvmlb start`");
+    channel_route(channel->role->routes, channel, message, reply);
 }
 
 static bool read_hello(struct channel *channel)

@@ -46,6 +46,9 @@ void channel_close(struct channel *channel);
 /* Closes the channel and gives its socket, in blocking mode, to the caller. -1 if anything is unsent. */
 int channel_detach(struct channel *channel);
 
+/* Calls the handler for the message's type. */
+void channel_route(const struct channel_route *routes, struct channel *channel, json_t *message,
+                   struct reply *reply);
 void channel_set_role(struct channel *channel, const struct channel_role *role);
 void channel_set_owner(struct channel *channel, void *owner);
 void *channel_owner(const struct channel *channel);

@@ -1,5 +1,6 @@
 #include "wire/control.h"
 
+#include "wire/advice.h"
 #include "wire/channel.h"
 #include "wire/hook_protocol.h"
 #include "wire/rundir.h"
@@ -75,7 +76,7 @@ bool rundir_make(struct error *error)
     if (rundir_ensure())
         return true;
     if (errno == ENAMETOOLONG)
-        return error_set(error, "$PVM_TMP is too long for the address of a socket; choose a shorter folder");
+        return error_set(error, FAULT_LONG_TMP "; " CURE_LONG_TMP);
     if (errno == EPERM)
         return error_set(error, "%s is not a private folder of yours; remove it, or set PVM_TMP",
                          rundir_path("").text);

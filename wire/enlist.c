@@ -1,5 +1,6 @@
 #include "wire/enlist.h"
 
+#include "wire/advice.h"
 #include "wire/channel.h"
 #include "wire/hook_protocol.h"
 
@@ -13,8 +14,7 @@
 
 bool enlist_check_user(struct error *error)
 {
-    return getuid() != 0 || getenv("PVM_ALLOW_ROOT") ||
-           error_set(error, "PVM refuses to run as root; use an ordinary user, or set PVM_ALLOW_ROOT=1");
+    return getuid() != 0 || getenv("PVM_ALLOW_ROOT") || error_set(error, FAULT_ROOT "; " CURE_ROOT);
 }
 
 bool enlist_enrol(struct error *error)
@@ -66,7 +66,7 @@ int enlist_spawn(const char *daemon, char **arguments, int host, struct error *e
         return tid;
     }
     if (tid == PvmNoFile)
-        error_set(error, "%s is missing; install pvmlb at the same prefix on every host", daemon);
+        error_set(error, "%s is missing; " CURE_INSTALL, daemon);
     else
         error_set(error, "PVM could not start %s (error %d)", daemon, started < 0 ? started : tid);
     return 0;

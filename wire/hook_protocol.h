@@ -10,10 +10,12 @@ enum {
     PROTOCOL_VERSION = 2,
     MAX_HOSTS = 4095, /* PVM's own limit */
     HOOK_PATIENCE_MS = 350,
+    WAKE_PATIENCE_S = 4000, /* above the time-outs of a suspend and a resume together */
 };
 
 /* How `pvmlb run` instructs the hook. */
 #define ENV_POLICY "PVMLB_POLICY" /* the job's policy, where it is not the cluster's */
+#define DRY_RUN_MARK '?'          /* before that, for a job whose decisions are only logged */
 #define ENV_BESIDE "PVMLB_BESIDE" /* the program's folder, if pvmd was started to look there */
 #define ENV_LACKING                                                                                          \
     "PVMLB_LACKING"             /* hosts where no daemon would start, which may not have the hook either */
@@ -30,6 +32,7 @@ static inline int host_of_tid(int tid)
 enum hook_request_kind {
     HOOK_PLACE = 1, /* answered by an int32_t for each host of the request: how many tasks go there */
     HOOK_COLLECT,   /* answered by struct hook_order, then reported on by struct move_report */
+    HOOK_CLAIM,     /* answered by an int32_t, the host's number, once it is awake */
 };
 
 struct hook_host {
@@ -41,8 +44,9 @@ struct hook_request {
     uint32_t version;
     uint32_t kind;
     char policy[16];
-    char program[128];  /* to be spawned, without its folder */
+    char name[256];     /* of the program to be spawned, without its folder; or of the host that is claimed */
     int32_t task_count; /* 0 only passes on the hosts, and gets no answer */
+    int32_t claimed;    /* the host's number, if it has no name here. With neither, all hosts are claimed. */
     int32_t host_count; /* so many struct hook_host follow */
 };
 

@@ -31,6 +31,11 @@ struct rundir_path rundir_pvmd_file(void)
     return in_pvm_tmp("pvmd", "");
 }
 
+struct rundir_path rundir_pvmd_log(void)
+{
+    return in_pvm_tmp("pvml", "");
+}
+
 bool rundir_ensure(void)
 {
     if (!*rundir_path(RUNDIR_TASK_PREFIX "v4294967295").text) {

@@ -9,7 +9,10 @@
 #define RUNDIR_HOOK "hook"       /* socket for tasks */
 #define RUNDIR_HOSTFILE "hostfile"
 #define RUNDIR_LOG "log"
-#define RUNDIR_BESIDE "beside" /* link to the folder of the program last run, on a pvmd of our starting */
+#define RUNDIR_BESIDE "beside"   /* link to the folder of the program last run, on a pvmd of our starting */
+#define RUNDIR_DRAINED "drained" /* holds the user's reason */
+#define RUNDIR_STANDBY "standby" /* is there while hosts may be put to sleep */
+#define RUNDIR_ASLEEP "asleep"   /* on the master: the hosts that have been */
 #define RUNDIR_TASK_PREFIX "task."
 
 /* Short enough to be a socket's address. */
@@ -22,6 +25,8 @@ struct rundir_path rundir_path(const char *name);
 
 /* The file in which pvmd publishes its address. */
 struct rundir_path rundir_pvmd_file(void);
+
+struct rundir_path rundir_pvmd_log(void);
 
 /* Makes the folder if need be. Fails with EPERM if it is a link, someone else's, or open to others. */
 bool rundir_ensure(void);

@@ -4,6 +4,8 @@
 #ifndef PVMLB_WIRE_TASK_PAGE_H
 #define PVMLB_WIRE_TASK_PAGE_H
 
+#include "wire/hook_protocol.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -63,6 +65,9 @@ struct task_page {
     _Atomic int64_t cpu_base_ns; /* the task's CPU time, less this process's */
     _Atomic uint64_t pool_bytes; /* for the deputy to fault in before it acts on the pending order */
     double credit_s;             /* that a visitor brings: see struct watch */
+    uint32_t claims_hosts; /* its hook sees its spawns and requests for notice, and wakes the hosts that they
+                              name */
+    uint8_t watched_hosts[(MAX_HOSTS + 1) / 8]; /* a bit for each of whose deletion it has asked for notice */
 };
 
 /* Ends a wait that began by storing TASK_WAITING. False while a poke is on its way. */

@@ -123,11 +123,30 @@ static void count_tasks(void)
     printf("%d\n", count);
 }
 
+/* HOST: asks for notice of its deletion, and fails if that comes. */
+static void watch(void)
+{
+    int count = 0;
+    struct pvmhostinfo *hosts = NULL;
+    REQUIRE(pvm_config(&count, NULL, &hosts) >= 0);
+    while (count-- > 0)
+        if (strcmp(hosts[count].hi_name, scenario_arguments[0]) == 0)
+            REQUIRE(pvm_notify(PvmHostDelete, TAG_GO, 1, &hosts[count].hi_tid) == 0 && puts("watching") >= 0);
+    fflush(stdout);
+    while (!told_to_stop())
+        REQUIRE(pvm_trecv(-1, TAG_GO, &(struct timeval){0, 100000}) == 0);
+}
+
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        {"child", child}, {"spawn", spawn},       {"catch", spawn_with_output},
-        {"burst", burst}, {"count", count_tasks}, {0},
+        {"child", child},
+        {"spawn", spawn},
+        {"watch", watch},
+        {"catch", spawn_with_output},
+        {"burst", burst},
+        {"count", count_tasks},
+        {0},
     };
     (void)argc;
     return run_scenario(argv, scenarios);

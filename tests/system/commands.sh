@@ -85,12 +85,6 @@ test_a_planted_folder_is_refused() {
 }
 
 test_usage() {
-    for command in run start stop status ps migrate why pin unpin sim demo 'predict '{record,train,replay,eval}; do
-        # shellcheck disable=SC2086
-        matches "$(pvmlb $command --help)" "^Usage: pvmlb $command"
-        matches "$(pvmlb --help)" "  $command "
-        grep -q "^\.SS $command\$" "$STAGE/man/pvmlb.1"
-    done
     exits 2 'Usage' pvmlb
     exits 2 "no command 'frobnicate'" pvmlb frobnicate
     exits 2 'usage: pvmlb run' pvmlb run
@@ -99,6 +93,59 @@ test_usage() {
     exits 2 'not a task id' pvmlb migrate banana node1
     exits 1 'pvmlb start' pvmlb status
     pvmlb stop
+}
+
+commands() {
+    pvmlb --help | sed -n 's/^  \([a-z]*\( [a-z][a-z]*\)\{0,1\}\)  .*/\1/p' | sort
+}
+
+manual() {
+    sed 's/\\-/-/g; s/\\(dq/"/g' "$STAGE/man/$1"
+}
+
+options_in() {
+    grep -oE -e '--[a-z][a-z-]*' | sort -u
+}
+
+test_the_manual_has_the_real_commands_and_options() {
+    local command
+    equal "$(manual pvmlb.1 | sed -n 's/^\.SS //p' | sort)" "$(commands)"
+    while read -r command; do
+        # shellcheck disable=SC2086
+        matches "$(pvmlb $command --help | tee -a helps)" "^Usage: pvmlb $command"
+    done < <(commands)
+    equal "$(manual pvmlb.1 | options_in)" "$(pvmlb --help | cat - helps | options_in)"
+    equal "$(manual pvm-primes.1 | options_in | grep -v help)" "$(pvm-primes --help | options_in)"
+    equal "$(manual pvmlbd.8 | options_in)" "$("$PARTS/../../sbin/pvmlbd" --help | options_in)"
+}
+
+test_the_manual_and_the_example_have_the_real_keys_and_defaults() {
+    local defaults examples=$PARTS/../../share/pvmlb
+    defaults=$(pvmlb config show | awk '/{$/ { group = $1 "."; next } /^}/ { group = ""; next } { sub(/^ */, group); sub(/;$/, ""); print }')
+    equal "$(manual pvmlb.conf.5 | sed -En 's/^\.BR ([a-z_.]+) " = (.*)"$/\1 = \2/; T; s/ \((host|program)\)$//; p')" "$defaults"
+    equal "$(pvmlb config show "$examples/pvmlb.conf")" "$(pvmlb config show)"
+    equal "$(grep -c '^ *[a-z_]* = .*;$' "$examples/pvmlb.conf")" "$(wc -l <<<"$defaults")"
+    pvmlb config check "$examples/paper.conf"
+    manual pvmlb.conf.5 | sed -n '/^\.nf$/,/^\.fi$/{/^\./d;p}' >example.conf
+    pvmlb config check example.conf
+}
+
+completes() {
+    COMP_WORDS=(pvmlb "${@:2}") COMP_CWORD=$(($# - 1))
+    _pvmlb pvmlb "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
+    equal "${COMPREPLY[*]}" "$1"
+}
+
+test_bash_completes_commands_options_and_hosts() {
+    # shellcheck source=completion/pvmlb
+    . "$STAGE/completion/pvmlb"
+    pvmlb start
+    completes 'start stop status' st
+    completes 'check show' config ''
+    completes --prometheus status --p
+    completes --hours avail forecast --ho
+    completes 'cjd-hlp cjd' run --policy c
+    completes node1 drain n
 }
 
 test_a_wrong_configuration_is_refused() {
@@ -119,7 +166,7 @@ test_the_manual_s_scenario_is_simulated() {
 
 test_the_hook_needs_only_libc() {
     equal "$(objdump -p "$PARTS/libpvmhook.so" | awk '$1 == "NEEDED" && $2 !~ /^ld-/ { print $2 }')" libc.so.6
-    local interposed='__asan_default_options|clock|clock_gettime|connect|getrusage|gettimeofday|msendrecv|read|select|stat|time|times|timespec_get|write'
+    local interposed='__asan_default_options|clock|clock_gettime|connect|getrusage|gettimeofday|msendrecv|pvm_notify|read|select|stat|time|times|timespec_get|write'
     equal "$(nm -D --defined-only "$PARTS/libpvmhook.so" | grep -cvE " ($interposed)\$")" 0
 }
 

@@ -180,6 +180,7 @@ test_a_host_with_other_cpu_features_is_refused() {
     eventually pvmlb start hosts
     start_task steps
     is_refused 'other CPU features'
+    matches "$(pvmlb doctor || :)" 'node2: tasks cannot move between it and node1: .*CPU features'
     finish_task
 }
 

@@ -92,7 +92,7 @@ test_spawns_go_ahead_without_a_daemon() {
 
 test_a_host_without_pvmlb_runs_its_tasks_as_in_stock_pvm() {
     mount_on node3 -t tmpfs tmpfs "$(dirname "$(command -v pvmlb)")/.."
-    exits 1 'node3: .*pvmlbd is missing; install pvmlb' pvmlb start
+    exits 1 'node3: .*pvmlbd is missing; install the same pvmlb' pvmlb start
     status_is '[.hosts[].state == "absent"] == [false, false, true]'
     as_in_stock catch spawner 0 '' 6
     as_in_stock catch spawner 1 node3 1

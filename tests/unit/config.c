@@ -73,6 +73,41 @@ TEST(a_host_starts_from_the_general_settings_wherever_they_stand)
     assert_true(load_for(text, "lab-10", NULL).thresholds.lmax == 1 && load(text).thresholds.lmax == 4);
 }
 
+static char *shown(const char *text)
+{
+    char *printed = NULL;
+    size_t bytes = 0;
+    struct error error;
+    write_file("test.conf", text);
+    json_t *configuration = config_load("test.conf", &error);
+    if (!configuration)
+        fail_msg("%s", error.text);
+    FILE *file = must(open_memstream(&printed, &bytes));
+    config_print(configuration, file);
+    fclose(file);
+    json_decref(configuration);
+    return printed;
+}
+
+TEST(files_that_mean_the_same_are_shown_the_same_and_that_reads_back)
+{
+    char *texts[] = {
+        shown("Hosts = { group = { name = \"a\\\"\\\\\\n\xc3\xa9\"; }; name = \"x\"; Sampling = { period = 1 "
+              "} } policy = \"CJD\"; costs = { call = 0.00001234567890123456 }"),
+        shown("policy = \"cjd\"; programs = (); costs = { call = 1.234567890123456e-5; }; sampling = { "
+              "period = 0.25; };"
+              "hosts = ({ name = \"x\"; sampling = { period = 1.0; }; group = { name = "
+              "\"a\\\"\\\\\\x0a\xc3\xa9\"; }; });"),
+        NULL,
+    };
+    texts[2] = shown(texts[0]);
+    assert_contains(texts[0], "policy = \"cjd\";");
+    assert_string_equal(texts[0], texts[1]);
+    assert_string_equal(texts[0], texts[2]);
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        free(texts[i]);
+}
+
 TEST(a_wrong_file_is_refused_with_line_and_cause)
 {
     static const char *const cases[][2] = {
@@ -83,6 +118,7 @@ TEST(a_wrong_file_is_refused_with_line_and_cause)
         {"lmax = 2;", "nearest known is thresholds.lmax"},
         {"tresholds = { lmax = 2; };", "nearest known is thresholds."},
         {"host = ();", "nearest known is hosts"},
+        {"standby = { suspend = \"off\"; };", "needs standby.resume"},
         {"group = { size = 2.5; };", "a whole number"},
         {"hosts = { name = \"a\";\nthresholds = { lmin = 5; }; };", ":2: thresholds.lmin (5) must be below"},
         {"sampling = 1;", ":1: sampling must be a group"},
@@ -160,6 +196,7 @@ SUITE(config, cmocka_unit_test(files_are_read_as_people_save_them),
       cmocka_unit_test(a_threshold_is_fixed_unless_the_file_says_adaptive),
       cmocka_unit_test(the_first_matching_program_decides),
       cmocka_unit_test(a_host_starts_from_the_general_settings_wherever_they_stand),
+      cmocka_unit_test(files_that_mean_the_same_are_shown_the_same_and_that_reads_back),
       cmocka_unit_test(a_wrong_file_is_refused_with_line_and_cause),
       cmocka_unit_test(what_is_no_configuration_is_refused_by_name),
       cmocka_unit_test(whatever_is_accepted_can_travel_between_daemons));

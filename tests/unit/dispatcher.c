@@ -300,6 +300,30 @@ TEST(a_moved_task_that_turns_chatty_is_recalled)
     free_world(world);
 }
 
+TEST(a_drained_host_gives_all_its_tasks_at_any_cost_and_takes_none)
+{
+    struct world *world = make_world(3);
+    for (int i = 0; i < 3; i++)
+        add_task(world, 1, 1e9)->cpu_s = 0;
+    set_outside(world, 2, 5);
+    world->nodes[1].report.is_drained = world->nodes[3].report.is_drained = true;
+    run_periods(world, 20);
+    assert_true(world->orders == 3 && world->places[0] == 2 && world->places[1] == 2 &&
+                world->places[2] == 2);
+    free_world(world);
+}
+
+TEST(a_task_moves_to_the_host_that_will_stay)
+{
+    struct world *world = make_world(3);
+    add_task(world, 1, 1e6);
+    set_outside(world, 1, 3);
+    world->nodes[2].report.risk.off = 0.5;
+    run_periods(world, 8);
+    assert_int_equal(world->places[0], 3);
+    free_world(world);
+}
+
 TEST(a_slow_link_keeps_a_task_where_it_is)
 {
     for (int is_slow = 0; is_slow < 2; is_slow++) {
@@ -354,6 +378,8 @@ SUITE(dispatcher, cmocka_unit_test(thresholds_follow_the_cluster_unless_fixed),
       cmocka_unit_test(unfit_or_failing_receivers_are_passed_over),
       cmocka_unit_test(under_steady_load_moves_end_in_balance),
       cmocka_unit_test(a_moved_task_that_turns_chatty_is_recalled),
+      cmocka_unit_test(a_drained_host_gives_all_its_tasks_at_any_cost_and_takes_none),
+      cmocka_unit_test(a_task_moves_to_the_host_that_will_stay),
       cmocka_unit_test(a_slow_link_keeps_a_task_where_it_is),
       cmocka_unit_test(as_published_every_host_is_asked_but_only_when_one_turns_light),
       cmocka_unit_test(hosts_of_another_kind_say_how_they_differ));

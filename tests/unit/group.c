@@ -115,9 +115,9 @@ TEST(groups_are_equal_in_number_and_near_in_capacity)
         double totals[GROUPS + 1] = {0};
         for (int i = 0; i < HOSTS; i++)
             recruits[i] = (struct recruit){i + 1,
-                                           i >= NAMED ? ""
-                                           : i % 2    ? "lab"
-                                                      : "Lab",
+                                           .name = i >= NAMED ? ""
+                                                   : i % 2    ? "lab"
+                                                              : "Lab",
                                            .capacity = random_between(&random, 1, 8)};
         grouping_form(recruits, HOSTS, 8);
         for (int i = 0; i < HOSTS; i++) {

@@ -18,7 +18,7 @@ static void assert_placed(struct hosts *hosts, enum policy policy, int tasks, do
                           const int32_t expected[HOSTS])
 {
     int32_t counts[HOSTS];
-    assert_true(place_tasks(hosts, policy, tasks, anywhere, HOSTS, counts, now_s));
+    assert_true(place_tasks(hosts, (struct needs){.policy = policy}, tasks, anywhere, HOSTS, counts, now_s));
     assert_memory_equal(counts, expected, sizeof counts);
 }
 
@@ -53,7 +53,8 @@ TEST(each_policy_places_by_its_own_load)
     }
     assert_placed(hosts, POLICY_CJD_HLP, 1, 0, (int32_t[]){1, 0, 0, 0});
     assert_placed(hosts, POLICY_CJD, 1, 0, (int32_t[]){0, 0, 0, 1});
-    assert_false(place_tasks(hosts, POLICY_STATIC, 1, anywhere, HOSTS, (int32_t[HOSTS]){0}, 0));
+    assert_false(place_tasks(hosts, (struct needs){.policy = POLICY_STATIC}, 1, anywhere, HOSTS,
+                             (int32_t[HOSTS]){0}, 0));
     hosts_destroy(hosts);
 }
 
@@ -79,7 +80,8 @@ TEST(a_silent_host_gets_none_and_a_new_one_its_share)
     report(hosts, 2, make_report(2, 1, 0), 10);
     report(hosts, 3, make_report(2, 1, 0), 10);
     assert_placed(hosts, POLICY_CJD_HLP, 6, 10, (int32_t[]){0, 2, 2, 2});
-    assert_false(place_tasks(hosts, POLICY_CJD_HLP, 1, anywhere, HOSTS, (int32_t[HOSTS]){0}, 100));
+    assert_false(place_tasks(hosts, (struct needs){.policy = POLICY_CJD_HLP}, 1, anywhere, HOSTS,
+                             (int32_t[HOSTS]){0}, 100));
     hosts_destroy(hosts);
 }
 
@@ -106,7 +108,8 @@ TEST(no_placed_task_would_be_much_faster_on_another_allowed_host)
             double speed = random_between(&random, 0.3F, 3);
             report(hosts, i + 1, make_report(cpus, speed, (double)random_below(&random, 6)), 0);
         }
-        assert_true(place_tasks(hosts, POLICY_CJD_HLP, tasks, choices, HOSTS, counts, 0));
+        assert_true(
+            place_tasks(hosts, (struct needs){.policy = POLICY_CJD_HLP}, tasks, choices, HOSTS, counts, 0));
         for (int i = 0; i < HOSTS; i++) {
             const struct host *host = &hosts->at[i + 1];
             tasks -= counts[i];

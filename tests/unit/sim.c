@@ -192,6 +192,22 @@ TEST(a_host_can_start_more_tasks_in_all_than_tids_can_count)
     free(text);
 }
 
+TEST(a_desktop_that_is_about_to_go_off_is_avoided_once_that_is_known)
+{
+    static const char text[] = "hosts = ({ speed = 1.2; schedule = \"pc.csv\"; history = 669600; }, {}); "
+                               "jobs = { costs = 1500; start = 2400; };";
+    FILE *file = must(fopen("pc.csv", "w"));
+    for (int hour = 0; hour < 24 * 9; hour++)
+        fprintf(file, "%d,%s\n", hour * 3600, hour % 24 < 19 && hour % 24 > 6 ? "available" : "off");
+    fclose(file);
+    static const char settings[] = "{s:i,s:s,s:b}";
+    for (int knows = 0; knows < 2; knows++) {
+        json_t *configuration = json_pack(settings, "sampling.period", 60, "predictor.model", "last",
+                                          "availability.history", knows);
+        assert_int_equal(simulate_with(configuration, text, POLICY_CJD_HLP).mean_job_s < 1600, knows);
+    }
+}
+
 TEST(a_move_takes_no_more_messages_in_a_large_cluster)
 {
     double per_move[2];
@@ -247,5 +263,6 @@ SUITE(sim, cmocka_unit_test(times_are_those_of_fair_sharing),
       cmocka_unit_test(periodic_load_that_has_been_learnt_is_not_chased),
       cmocka_unit_test(another_users_tasks_are_outside_load),
       cmocka_unit_test(a_host_can_start_more_tasks_in_all_than_tids_can_count),
+      cmocka_unit_test(a_desktop_that_is_about_to_go_off_is_avoided_once_that_is_known),
       cmocka_unit_test(a_move_takes_no_more_messages_in_a_large_cluster),
       cmocka_unit_test(a_wrong_scenario_is_refused_with_line_and_cause));

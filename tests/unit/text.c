@@ -27,20 +27,37 @@ TEST(a_host_file_gives_each_host_its_defaults)
 
 TEST(reports_and_offers_arrive_whole_or_not_at_all)
 {
-    struct report sent = {
-        {0.5, 2}, {UINT32_MAX, 2, 3}, {1, 2, true}, 1, 2, 3, 4, 5, 6, 7, {6, 7, 8}, 8, 9, {10, 11, 1},
-        12,       {true, 1, 2},       {1, 0, 1}};
+    struct report sent = {{0.5, 2},
+                          {UINT32_MAX, 2, 3},
+                          {1, 2, true},
+                          1,
+                          2,
+                          3,
+                          4,
+                          5,
+                          true,
+                          6,
+                          7,
+                          {6, 7, 8},
+                          8,
+                          9,
+                          {10, 11, 1},
+                          12,
+                          {true, 1, 2},
+                          {0.1, 0.2},
+                          true,
+                          {1, 0, 1}};
     struct report report;
     json_t *json = report_to_json(&sent);
     assert_true(report_from_json(&report, json));
     json_t *again = report_to_json(&report);
     assert_true(json_equal(json, again) && report.kind.features == UINT32_MAX && report.arrivals == 12);
-    json_object_set_new(json, "cpus", json_real(0));
+    json_array_set_new(json, 0, json_real(0));
     assert_false(report_from_json(&report, json) || report_from_json(&report, NULL));
     json_decref(again);
     json_decref(json);
 
-    struct offer offer = {{1, 2}, {{3, 4}, {5, 6}}, 1, {{7, POLICY_CJD, 8, 9, 9.5, 10, 11}}};
+    struct offer offer = {{1, 2}, {{3, 4}, {5, 6}}, 1, {{7, POLICY_CJD, 8, 9, 9.5, 10, 11, 12}}};
     json = offer_to_json(&offer);
     offer = (struct offer){0};
     assert_true(offer_from_json(&offer, json) && offer.rises[1].age_s == 6 &&
