@@ -25,7 +25,7 @@ manualdir = $(docdir)/docs
 dist_manual_DATA = $(addprefix docs/, architecture.md availability.md cluster.md development.md migration.md \
 	performance.md prediction.md primes.svg report.png scheduling.md standby.md tuning.md)
 noinst_LIBRARIES = libpvmlb.a
-EXTRA_DIST = CHANGELOG.md bench quickstart \
+EXTRA_DIST = CHANGELOG.md quickstart \
 	$(addprefix debian/, changelog control copyright pvmlb.lintian-overrides rules source/format)
 CLEANFILES =
 ARFLAGS = cr
@@ -71,9 +71,10 @@ pvm_primes_LDADD = -lpvm3
 
 on_SOURCES = cluster/on.c
 
-headers = $(wildcard $(srcdir)/*/*.h $(srcdir)/*/*/*.h)
+# bench is the name of a target too, so it cannot be in EXTRA_DIST.
+found_files = $(wildcard $(srcdir)/[a-z]*/*.h $(srcdir)/migrate/*/*.h $(srcdir)/tests/*/*.h $(srcdir)/bench/*)
 dist-hook:
-	cd $(srcdir) && cp --parents $(headers:$(srcdir)/%=%) $(abspath $(distdir))
+	cd $(srcdir) && cp --parents $(filter-out build/%,$(found_files:$(srcdir)/%=%)) $(abspath $(distdir))
 
 # NAMES chooses among the benchmarks; see bench/run.
 .PHONY: bench

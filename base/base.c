@@ -95,6 +95,8 @@ char *read_text_file(const char *path, size_t limit_bytes, struct error *error)
     }
     text[bytes] = '\n';
     blank_byte_order_mark(text);
+    for (char *at = text; (at = strchr(at, '\r'));)
+        *at = at[1] == '\n' ? ' ' : '\n';
     return text;
 }
 

@@ -25,7 +25,8 @@ char *printable(const char *text);
 
 /* Turns one at the start of TEXT into spaces. */
 void blank_byte_order_mark(char *text);
-/* A text file that a user wrote, less any byte-order mark, and ending with a line end. NULL on failure. */
+/* A text file that a user wrote, less any byte-order mark and carriage returns, and ending with a line end.
+ * NULL on failure. */
 char *read_text_file(const char *path, size_t limit_bytes, struct error *error);
 
 /* The position of NAME, in any case, in a list that ends with NULL; or -1. */

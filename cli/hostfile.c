@@ -19,8 +19,6 @@ bool hostfile_read(const char *path, struct hostfile *hostfile, struct error *er
     *hostfile = (struct hostfile){.text = read_text_file(path, HOSTFILE_LIMIT_BYTES, error)};
     if (!hostfile->text)
         return false;
-    for (char *at = hostfile->text; (at = strchr(at, '\r'));)
-        *at = at[1] == '\n' ? ' ' : '\n';
     hostfile->entries = allocate(MAX_HOSTS, sizeof *hostfile->entries);
     char *lines = must(strdup(hostfile->text));
     const char *defaults = "";

@@ -132,6 +132,14 @@ static enum trace_status look_for_layout(struct trace *trace, struct error *caus
 {
     enum trace_status status =
         layout_find(&trace->above, &trace->line, trace->hints.column, &trace->layout, cause);
+    /* Below a header, a row with a state is data even if its time is wrong. */
+    for (const char *const *word = trace->hints.words;
+         status == TRACE_END && word && *word && layout_is_header(&trace->above); word++) {
+        if (strcasestr(trace->line.text, *word)) {
+            error_set(cause, "this row is not a time and a state; expected rows such as 300,available");
+            return TRACE_FAILED;
+        }
+    }
     trace->has_layout = status == TRACE_ROW;
     if (trace->has_layout) {
         char separator = trace->layout.separator;

@@ -143,10 +143,12 @@ TEST(files_of_states_are_read_as_people_save_them)
         assert_int_equal(timeline.reckoning, cases[i].reckoning);
         assert_states(&timeline, cases[i].states);
     }
-    static const char *const wrong[][2] = {{"0,available\n300,bussy\n", ":2: 'bussy' is not a state"},
-                                           {"seconds,state\n", "no state in this file"},
-                                           {"0,off\n1000000000,off\n", "limit of 3660 days"},
-                                           {"1772409600000,off\n", "not in seconds"}};
+    static const char *const wrong[][2] = {
+        {"0,available\n300,bussy\n", ":2: 'bussy' is not a state"},
+        {"seconds,state\nn/a,off\n300,off\n", ":2: this row is not a time"},
+        {"seconds,state\n", "no state in this file"},
+        {"0,off\n1000000000,off\n", "limit of 3660 days"},
+        {"1772409600000,off\n", "not in seconds"}};
     for (size_t i = 0; i < COUNT_OF(wrong); i++) {
         write_file("states.csv", wrong[i][0]);
         assert_false(states_load("states.csv", (struct trace_hints){0}, false, &timeline, &error));

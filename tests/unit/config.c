@@ -43,6 +43,7 @@ TEST(files_are_read_as_people_save_them)
         load("\xef\xbb\xbf# title, 1,5 /* \"\r\n\r\nPolicy: \"CJD\"\r\nSampling = { Period = 2.0 }\r\n"
              "thresholds = { lmin = .5, lmax = 15e-1, adaptive = TRUE }\r\n"
              "predictor = { model = \"GA-BP\" } migration = { enabled = false } # no line end"));
+    assert_false(load("# old line ends\rmigration = { enabled = false; };\r").migration);
     assert_true(load("").migration);
 }
 
