@@ -23,7 +23,7 @@ dist_completion_DATA = completion/pvmlb
 dist_doc_DATA = README.md
 manualdir = $(docdir)/docs
 dist_manual_DATA = $(addprefix docs/, architecture.md availability.md cluster.md development.md migration.md \
-	performance.md prediction.md primes.svg report.png scheduling.md standby.md tuning.md)
+	performance.md prediction.md primes.svg report.png scheduling.md security.md standby.md tuning.md)
 noinst_LIBRARIES = libpvmlb.a
 EXTRA_DIST = CHANGELOG.md quickstart \
 	$(addprefix debian/, changelog control copyright pvmlb.lintian-overrides rules source/format)
@@ -56,7 +56,7 @@ pvmlbd_SOURCES = \
 	lbd/chronicle.c lbd/commands.c lbd/daemon.c lbd/descriptor.c lbd/dispatch.c lbd/drain.c lbd/files.c \
 	lbd/groups.c lbd/hook_server.c lbd/journal.c lbd/launch.c lbd/listeners.c lbd/main.c lbd/members.c \
 	lbd/messages.c lbd/monitor.c lbd/moves.c lbd/peers.c lbd/placing.c lbd/power.c lbd/presence.c \
-	lbd/probe.c lbd/queries.c lbd/reach.c lbd/roster.c lbd/standby.c lbd/task.c lbd/tasks.c lbd/trainer.c \
+	lbd/probe.c lbd/queries.c lbd/reach.c lbd/revival.c lbd/roster.c lbd/standby.c lbd/task.c lbd/tasks.c lbd/trainer.c \
 	lbd/uplink.c lbd/visits.c lbd/why.c
 pvmlbd_LDADD = libpvmlb.a $(product_libraries)
 

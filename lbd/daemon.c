@@ -6,6 +6,7 @@
 #include "lbd/journal.h"
 #include "lbd/listeners.h"
 #include "lbd/monitor.h"
+#include "lbd/revival.h"
 #include "lbd/tasks.h"
 #include "lbd/uplink.h"
 #include "wire/rundir.h"
@@ -88,6 +89,7 @@ bool daemon_configure(json_t *configuration, const char *name, struct error *err
 
 void daemon_end(void)
 {
+    revival_resign();
     monitor_finish();
     /* Now, so that a successor's sockets are never the ones removed. */
     unlink(rundir_path(RUNDIR_CONTROL).text);
@@ -187,6 +189,7 @@ static bool set_up(struct error *error)
         uplink_attach(dispatch_start());
     else
         uplink_join();
+    revival_start();
     log_line("pvmlbd %s started, port %d", PACKAGE_VERSION, self.port);
     return true;
 }

@@ -10,6 +10,7 @@
 #include "lbd/placing.h"
 #include "lbd/queries.h"
 #include "lbd/reach.h"
+#include "lbd/revival.h"
 #include "lbd/roster.h"
 #include "lbd/standby.h"
 #include "lbd/why.h"
@@ -155,6 +156,8 @@ static void on_member_lost(struct channel *channel)
 static const struct channel_route routes[] = {
     {"report", on_report},
     {"describe", on_described},
+    {"ping", reach_pong},
+    {"resign", revival_hear_resignation},
     {"record", chronicle_record},
     {"whereabouts", chronicle_whereabouts},
     {"log", chronicle_log},

@@ -11,6 +11,8 @@
 #include "wire/rundir.h"
 
 #include <errno.h>
+#include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -112,8 +114,23 @@ static bool start_missing(struct launch *launch, json_t *settings, bool retry, s
     return outcome != NULL;
 }
 
+/* The one that listens on this host's socket. Were it to wake later, it would remove its successor's. */
+static void kill_daemon(bool only_if_stopped)
+{
+    char text[1024];
+    int fd = rundir_connect(RUNDIR_CONTROL, SOCK_STREAM, HOOK_PATIENCE_MS);
+    int pid = fd < 0 ? 0 : rundir_trusted_peer(fd);
+    bool is_stopped = procfs_read(text, sizeof text, "/proc/%d/stat", pid) && strstr(text, ") T ");
+    /* The connection ends with its listener. */
+    if (pid && (is_stopped || !only_if_stopped) && kill(pid, SIGKILL) == 0)
+        poll(&(struct pollfd){fd, POLLIN, 0}, 1, 1000);
+    if (fd >= 0)
+        close(fd);
+}
+
 static bool ensure_dispatcher(json_t *settings, struct error *error)
 {
+    kill_daemon(true);
     json_t *status = control_call("status", json_object(), DAEMON_PATIENCE_S, error);
     bool absent = !status && errno == ECONNREFUSED;
     json_decref(status);
@@ -154,6 +171,19 @@ int launch_cluster(const char *request)
     int status = parsed ? launch(parsed) : 2;
     json_decref(parsed);
     return status;
+}
+
+int launch_revive(char *request)
+{
+    struct error error;
+    int launcher =
+        enlist_enrol(&error)
+            ? enlist_spawn(self.daemon_path, (char *[]){"--launch", request, NULL}, MASTER_HOST, &error)
+            : 0;
+    if (!launcher)
+        log_line("cannot replace the dispatcher: %s", error.text);
+    pvm_exit();
+    return !launcher;
 }
 
 int launch_extend(void)
@@ -198,7 +228,10 @@ static bool join(const char *version, const char *port, const char *key, struct 
     if (!answer.tid)
         return error_set(error, "the master did not admit its daemon");
     /* A daemon that has lost its dispatcher may still be here. */
-    json_decref(control_call("retire", json_object(), 1, error));
+    json_t *farewell = control_call("retire", json_object(), 1, error);
+    if (!farewell && errno == ETIMEDOUT)
+        kill_daemon(false);
+    json_decref(farewell);
     return rundir_make(error) && daemon_start(error);
 }
 

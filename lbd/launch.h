@@ -4,7 +4,9 @@
 
 /* On the master. REQUEST is JSON: {"settings", "apply", "retry"}. Tells its parent {"problems", "error"?}. */
 int launch_cluster(const char *request);
-/* The same for the dispatcher, which has heard of a new host. */
+/* On a host that has lost the dispatcher: has the master run launch_cluster. */
+int launch_revive(char *request);
+/* For the dispatcher, which has heard of a host without a daemon. */
 int launch_extend(void);
 /* On any other host. The arguments say how to reach and recognise the dispatcher. */
 int launch_join(const char *version, const char *port, const char *key);

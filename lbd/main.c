@@ -36,6 +36,8 @@ int main(int argc, char **argv)
         return power_wake(argv[2]);
     if (argc == 3 && strcmp(mode, "--examine") == 0)
         return launch_examine(argv[2]);
+    if (argc == 3 && strcmp(mode, "--revive") == 0)
+        return launch_revive(argv[2]);
     if (argc == 5 && strcmp(mode, "--join") == 0)
         return launch_join(argv[2], argv[3], argv[4]);
     fputs(usage, stderr);

@@ -18,6 +18,9 @@ struct member {
     int model;         /* that its forecasts come from at present */
     bool is_expected;  /* its daemon has been admitted, and has yet to join */
     bool start_failed; /* so only `pvmlb start` tries again */
+    bool has_resigned; /* so only a command or a spawn starts another */
+    bool is_pinged;
+    bool is_stuck; /* its host answers, but its daemon does not */
     struct key identity;
 };
 

@@ -54,11 +54,16 @@ static void spread_settings(void)
     groups_form_soon();
 }
 
+static bool lacks_daemon(int number)
+{
+    return members[number].name && (!member_is_up(number) || members[number].is_stuck);
+}
+
 static json_t *hosts_without_daemon(bool even_failed)
 {
     json_t *missing = json_array();
     for (int number = 1; number <= MAX_HOSTS; number++)
-        if (members[number].name && !member_is_up(number) && (even_failed || !members[number].start_failed))
+        if (lacks_daemon(number) && (even_failed || !members[number].start_failed))
             json_array_append_new(missing, json_integer(number));
     return missing;
 }
@@ -125,7 +130,7 @@ void roster_admit(struct channel *channel, json_t *message, struct reply *reply)
     int number = message_int(message, "host");
     if (is_host_number(number)) {
         members[number].is_expected = key_from_text(&members[number].identity, message_text(message, "key"));
-        members[number].start_failed = true; /* until it joins */
+        members[number].start_failed = !members[number].channel; /* until it joins */
     }
     reply_send(reply, json_object());
 }
@@ -175,6 +180,11 @@ void roster_notice(int number)
         monotonic_s() - launched_s < LAUNCH_PAUSE_S)
         return;
     launched_s = monotonic_s();
+    roster_extend();
+}
+
+void roster_extend(void)
+{
     int failure = daemon_spawn((char *[]){self.daemon_path, "--extend", NULL}, NULL, 0, NULL);
     if (failure)
         log_line("cannot start daemons on new hosts: %s", strerror(failure));

@@ -19,5 +19,7 @@ json_t *roster_settings_of(int number);
 struct member *roster_expecting(const struct key *identity);
 /* A spawn has listed this host. If it is new, daemons are launched in the background. */
 void roster_notice(int number);
+/* Launches them on all hosts that lack one. */
+void roster_extend(void);
 
 #endif

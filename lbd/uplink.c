@@ -9,6 +9,7 @@
 #include "lbd/presence.h"
 #include "lbd/probe.h"
 #include "lbd/reach.h"
+#include "lbd/revival.h"
 #include "lbd/tasks.h"
 #include "lbd/why.h"
 #include "wire/enlist.h"
@@ -114,7 +115,7 @@ static void on_closed(struct channel *channel)
     (void)channel;
     self.uplink = NULL;
     drain_set(DRAINER_STANDBY, NULL);
-    log_line("lost the dispatcher; tasks run on, and `pvmlb start` or `pvmlb run` resumes balancing");
+    log_line("lost the dispatcher; tasks run on");
     if (self.stopping || !self.has_cluster_key)
         daemon_end();
 }
@@ -127,6 +128,7 @@ static const struct channel_route routes[] = {
     {"wind-down", wind_down},
     {"end", end},
     {"pin", pin},
+    {"resign", revival_hear_resignation},
     {"ping", reach_pong},
     {"reach", reach_peers},
     {"explain", why_explain},

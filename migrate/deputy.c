@@ -13,8 +13,8 @@
 #include <netinet/tcp.h>
 #include <sys/wait.h>
 
-/* Longer than the 180 s after which PVM itself gives a host up. */
-enum { LINK_DEATH_MS = 200 * 1000 };
+/* PVM itself gives a host up after 180 s, and TCP may then wait another 120 s before it next tries. */
+enum { LINK_DEATH_MS = 310 * 1000 };
 /* The task's calls wait meanwhile, and the daemon withdraws an order that is not soon collected. */
 enum { POOL_PATIENCE_NS = 1000000000 };
 

@@ -8,7 +8,7 @@ tests_libsupport_a_SOURCES = tests/programs/support.c
 check_PROGRAMS = tests/unit-tests
 tests_unit_tests_SOURCES = \
 	tests/unit/channel.c tests/unit/config.c tests/unit/dispatcher.c tests/unit/main.c tests/unit/place.c \
-	tests/unit/availability.c tests/unit/group.c tests/unit/standby.c \
+	tests/fuzz/targets.c tests/unit/fuzz.c tests/unit/availability.c tests/unit/group.c tests/unit/standby.c \
 	 tests/unit/network.c tests/unit/predict.c tests/unit/sense.c \
 	tests/unit/sim.c tests/unit/text.c tests/unit/trace.c
 tests_unit_tests_CFLAGS = $(AM_CFLAGS) $(SANITIZE) $(CMOCKA_CFLAGS)
@@ -42,7 +42,7 @@ test_variants = $(addprefix tests/programs/, \
 	library-home.so library-away.so streams fortran)
 check_DATA = $(test_variants)
 CLEANFILES += $(test_variants)
-EXTRA_DIST += tests/run tests/support.sh tests/system \
+EXTRA_DIST += tests/fuzz/libfuzzer.c tests/fuzz/run tests/handover.pml tests/run tests/support.sh tests/system \
 	$(addprefix tests/programs/, fortran.f90 interpreted.sl library.c streams.cc)
 
 # ONLY is a pattern for the names of the tests to run.

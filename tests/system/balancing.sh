@@ -100,11 +100,12 @@ test_a_group_balances_without_the_master() {
     pvmlb run --policy group spawner spawn spawner 1 node2 1 stop >output &
     JOB=$!
     eventually ps_is 'length == 2 and .[1].policy == "group"'
-    signal_on node1 KILL pvmlbd
+    signal_on node1 TERM pvmlbd
     add_load node2 3
     eventually on node2 grep 'moved t8[0-9a-f]* from node2 to node3' "$RUNDIR/log"
     add_load node3 12
     eventually on node3 grep 'moved t8[0-9a-f]* from node3 to node2' "$RUNDIR/log"
+    not pids_on node1 pvmlbd
     touch stop
     wait "$JOB"
 }

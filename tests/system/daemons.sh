@@ -88,21 +88,6 @@ test_new_hosts_are_picked_up() {
     eventually status_is '[.hosts[].load | numbers] | length == 3'
 }
 
-test_killed_daemons_come_back_and_find_the_tasks() {
-    pvmlb run --policy static spawner spawn spawner 0 '' 3 stop >output &
-    eventually ps_is 'length == 4'
-    signal_on node2 KILL pvmlbd
-    eventually status_is '.hosts[1].state == "absent"'
-    pvmlb run true
-    ps_is 'length == 4'
-    signal_on node1 KILL pvmlbd
-    eventually not pids_on node1 pvmlbd
-    on node3 pvmlb run true
-    ps_is 'length == 4'
-    touch stop
-    wait $!
-}
-
 test_names_stay_text() {
     local name=$'odd\e[31m"\xff\nname'
     cp "$STAGE/programs/steps" "$name"

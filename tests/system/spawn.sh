@@ -84,9 +84,10 @@ test_spawns_go_ahead_without_a_daemon() {
     pvmlb start
     signal_on node1 STOP pvmlbd
     equal "$(LD_PRELOAD=$PARTS/libpvmhook.so spawner burst 6 | tally)" "node1=2 node2=2 node3=2"
+    equal "$(LD_PRELOAD=$PARTS/libpvmhook.so on node2 spawner burst 3 | tally)" "node1=1 node2=1 node3=1"
     equal "$(hosts_of 0 '' 3)" "node1=1 node2=1 node3=1"
-    equal "$(on node2 pvmlb run spawner spawn spawner 0 '' 3 | tally)" "node1=1 node2=1 node3=1"
-    signal_on node1 KILL pvmlbd
+    for host in node2 node3; do signal_on $host STOP pvmlbd; done
+    for host in node1 node2 node3; do signal_on $host KILL pvmlbd; done
     equal "$(LD_PRELOAD=$PARTS/libpvmhook.so spawner burst 3 | tally)" "node1=1 node2=1 node3=1"
 }
 

@@ -14,7 +14,7 @@
 
 extern const struct suite channel_suite, config_suite, dispatcher_suite, place_suite, predict_suite,
     sense_suite, text_suite, network_suite, trace_suite, sim_suite, group_suite, availability_suite,
-    standby_suite;
+    standby_suite, fuzz_suite;
 
 void write_file(const char *path, const char *text)
 {
@@ -61,7 +61,7 @@ int main(int argc, char **argv)
     const struct suite *suites[] = {&channel_suite, &config_suite, &dispatcher_suite, &place_suite,
                                     &predict_suite, &sense_suite,  &text_suite,       &network_suite,
                                     &trace_suite,   &sim_suite,    &group_suite,      &availability_suite,
-                                    &standby_suite};
+                                    &standby_suite, &fuzz_suite};
     char folder[] = "/tmp/pvmlb-unit.XXXXXX";
     regex_t pattern;
     if (sodium_init() < 0 || !mkdtemp(folder) || chdir(folder) != 0 ||

@@ -1,0 +1,33 @@
+/* libFuzzer's entry for the target that $TARGET names. It puts that target's seed into corpus/. */
+#include "tests/fuzz/targets.h"
+
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+int LLVMFuzzerInitialize(int *argc, char ***argv);
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes);
+
+static const struct fuzz_target *target = fuzz_targets;
+
+int LLVMFuzzerInitialize(int *argc, char ***argv)
+{
+    (void)argc, (void)argv;
+    const char *name = getenv("TARGET");
+    while (target->name && (!name || strcmp(target->name, name) != 0))
+        target++;
+    if (!target->name)
+        abort();
+    target->write_seed("corpus/seed");
+    return 0;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
+{
+    FILE *file = fopen("input", "w");
+    if (!file || fwrite(data, 1, bytes, file) != bytes || fclose(file) != 0)
+        abort();
+    target->read("input");
+    return 0;
+}
