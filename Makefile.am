@@ -52,12 +52,13 @@ pvmlb_SOURCES = \
 	cli/top.c
 pvmlb_LDADD = $(CURSES_LIBS) libpvmlb.a $(product_libraries)
 
-pvmlbd_SOURCES = \
+daemon_sources = \
 	lbd/chronicle.c lbd/commands.c lbd/daemon.c lbd/descriptor.c lbd/dispatch.c lbd/drain.c lbd/files.c \
-	lbd/groups.c lbd/hook_server.c lbd/journal.c lbd/launch.c lbd/listeners.c lbd/main.c lbd/members.c \
-	lbd/messages.c lbd/monitor.c lbd/moves.c lbd/peers.c lbd/placing.c lbd/power.c lbd/presence.c \
-	lbd/probe.c lbd/queries.c lbd/reach.c lbd/revival.c lbd/roster.c lbd/standby.c lbd/task.c lbd/tasks.c lbd/trainer.c \
-	lbd/uplink.c lbd/visits.c lbd/why.c
+	lbd/groups.c lbd/hook_server.c lbd/journal.c lbd/launch.c lbd/listeners.c lbd/members.c lbd/messages.c \
+	lbd/monitor.c lbd/moves.c lbd/newcomers.c lbd/peers.c lbd/placing.c lbd/power.c lbd/presence.c \
+	lbd/probe.c lbd/queries.c lbd/reach.c lbd/revival.c lbd/roster.c lbd/standby.c lbd/task.c lbd/tasks.c \
+	lbd/trainer.c lbd/uplink.c lbd/visits.c lbd/why.c
+pvmlbd_SOURCES = $(daemon_sources) lbd/main.c
 pvmlbd_LDADD = libpvmlb.a $(product_libraries)
 
 libpvmhook_so_SOURCES = \

@@ -24,7 +24,8 @@ bench_commands() {
 bench_spawns() {
     pvmlb start
     for count in 1 200; do
-        for _ in {1..21}; do
+        # One spawn takes from 0.4 to 4 ms, by whether the new task gets the caller's core first.
+        for ((round = 0; round < (count == 1 ? 301 : 21); round++)); do
             note "stock$count" "$(probe spawn $count)"
             sleep 0.05
             note "hooked$count" "$(pvmlb run probe spawn $count)"

@@ -41,7 +41,7 @@ static void abbreviate(json_t *row, const char *key)
 bool wake_all_hosts(void)
 {
     struct error error;
-    if (access(rundir_path(RUNDIR_STANDBY).text, F_OK) != 0)
+    if (!rundir_is_private() || access(rundir_path(RUNDIR_STANDBY).text, F_OK) != 0)
         return true;
     json_t *answer = control_call("wake", json_object(), WAKE_PATIENCE_S, &error);
     complain_of_each(json_object_get(answer, "failed"), "it did not wake; `pvmlb status` says why");

@@ -53,7 +53,7 @@ static bool point_link_at(const char *folder)
 static bool is_ours(void)
 {
     char target[2];
-    return readlink(rundir_path(RUNDIR_BESIDE).text, target, sizeof target) > 0;
+    return rundir_is_private() && readlink(rundir_path(RUNDIR_BESIDE).text, target, sizeof target) > 0;
 }
 
 bool pvmd_look_in(const char *folder)

@@ -46,11 +46,9 @@ static bool launch(const struct startup *startup)
     struct error error;
     json_t *request = json_pack("{s:O,s:b,s:b}", "settings", startup->configuration, "apply", startup->apply,
                                 "retry", startup->retry);
-    char *arguments[] = {"--launch", must(json_dumps(request, JSON_COMPACT)), NULL};
     char *daemon = install_find(BIN_TO_PKGLIB, PART_DAEMON);
-    int launcher = enlist_spawn(daemon, arguments, 1, &error);
+    int launcher = enlist_launcher(daemon, request, &error);
     free(daemon);
-    free(arguments[1]);
     json_decref(request);
     if (!launcher)
         return complain(false, "on the master: %s", error.text);
@@ -90,7 +88,7 @@ bool startup_ensure_daemons(const struct startup *startup)
 {
     struct error error;
     json_t *roster = update_roster(startup, &error);
-    if (!roster && errno == ETIMEDOUT)
+    if (!roster && errno == ETIMEDOUT && !control_kill_daemon(true))
         return complain(false, "%s", error.text);
     bool complete = (roster && json_array_size(json_object_get(roster, "missing")) == 0) || launch(startup);
     if (!complete) {

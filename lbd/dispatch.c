@@ -7,6 +7,7 @@
 #include "lbd/messages.h"
 #include "lbd/monitor.h"
 #include "lbd/moves.h"
+#include "lbd/newcomers.h"
 #include "lbd/placing.h"
 #include "lbd/queries.h"
 #include "lbd/reach.h"
@@ -167,6 +168,7 @@ static const struct channel_route routes[] = {
     {"examine", reach_examine},
     {"place", placing_request},
     {"drain", queries_ask_host},
+    {"vacate", queries_vacate},
     {"history", queries_ask_host},
     {"wake", standby_wake},
     {"sleep", standby_may_sleep},
@@ -228,6 +230,7 @@ int dispatch_start(void)
     cluster = hosts_create(MAX_HOSTS, self.settings.tuning);
     dispatcher = dispatcher_create(cluster, (struct dispatcher_actions){ask, order, NULL});
     reviewing = daemon_timer(0, 0, review, NULL);
+    newcomers_start();
     standby_start();
     chronicle_start();
     seat(&members[MASTER_HOST], channel_open_local(self.events, ends[0], &role), self.port);

@@ -39,7 +39,7 @@ static void place(int fd, struct hook_request *request, const struct hook_host *
                     (void *)(intptr_t)fd);
 }
 
-static void on_claimed(json_t *answer, void *context)
+static void on_host_ready(json_t *answer, void *context)
 {
     int fd = (int)(intptr_t)context;
     send(fd, &(int32_t){message_int(answer, "host")}, sizeof(int32_t), 0);
@@ -50,7 +50,15 @@ static void claim(int fd, const struct hook_request *request)
 {
     char *name = printable(request->name);
     channel_request(self.uplink, "wake", json_pack("{s:s,s:i}", "name", name, "host", request->claimed),
-                    WAKE_PATIENCE_S, on_claimed, (void *)(intptr_t)fd);
+                    WAKE_PATIENCE_S, on_host_ready, (void *)(intptr_t)fd);
+    free(name);
+}
+
+static void vacate(int fd, const struct hook_request *request)
+{
+    char *name = printable(request->name);
+    channel_request(self.uplink, "vacate", json_pack("{s:s}", "host", name), VACATE_PATIENCE_S, on_host_ready,
+                    (void *)(intptr_t)fd);
     free(name);
 }
 
@@ -70,6 +78,8 @@ static void on_request(int fd, short what, void *context)
     request->name[sizeof request->name - 1] = '\0';
     if (sound && request->kind == HOOK_CLAIM && self.uplink)
         claim(fd, request);
+    else if (sound && request->kind == HOOK_VACATE && self.uplink)
+        vacate(fd, request);
     else if (sound && request->kind == HOOK_COLLECT)
         moves_hand_over(pid, fd);
     else if (sound && request->kind == HOOK_PLACE && self.uplink)

@@ -11,8 +11,6 @@
 #include "wire/rundir.h"
 
 #include <errno.h>
-#include <poll.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,10 +22,17 @@
 /* A joiner's text starts with this, unless it is a complaint. */
 #define KEY_PREFIX "key "
 
+struct joiner {
+    int tid;
+    int tries;
+    bool has_spoken;
+};
+
 struct launch {
     json_t *hosts;
+    json_t *roster;
     json_t *problems; /* by host name */
-    int joiners[MAX_HOSTS + 1];
+    struct joiner joiners[MAX_HOSTS + 1];
     int running;
 };
 
@@ -43,34 +48,64 @@ static void note_problem(struct launch *launch, int host, const char *cause)
     }
 }
 
-static bool admit(int host, const char *key)
+static bool admit(json_t *message)
 {
     struct error error;
-    json_t *answer =
-        control_call("admit", json_pack("{s:i,s:s}", "host", host, "key", key), DAEMON_PATIENCE_S, &error);
+    json_t *answer = control_call("admit", message, DAEMON_PATIENCE_S, &error);
     json_decref(answer);
     return answer != NULL;
 }
 
-static void spawn_joiners(struct launch *launch, json_t *roster)
+static void give_up(struct launch *launch, int host, const char *cause)
+{
+    note_problem(launch, host, cause);
+    admit(json_pack("{s:i,s:b}", "host", host, "failed", true));
+}
+
+static void spawn_joiner(struct launch *launch, int host)
 {
     char version[16];
     char port[16];
     snprintf(version, sizeof version, "%d", PROTOCOL_VERSION);
-    snprintf(port, sizeof port, "%d", message_int(roster, "port"));
-    char *arguments[] = {"--join", version, port, (char *)message_text(roster, "key"), NULL};
-    json_t *missing = json_object_get(roster, "missing");
+    snprintf(port, sizeof port, "%d", message_int(launch->roster, "port"));
+    char *arguments[] = {"--join", version, port, (char *)message_text(launch->roster, "key"), NULL};
+    struct error error;
+    struct joiner *joiner = &launch->joiners[host];
+    admit(json_pack("{s:i}", "host", host));
+    joiner->tid = enlist_spawn(self.daemon_path, arguments, host, &error);
+    joiner->tries++;
+    launch->running += joiner->tid != 0;
+    if (!joiner->tid)
+        give_up(launch, host, error.text);
+}
+
+static void spawn_joiners(struct launch *launch)
+{
+    json_t *missing = json_object_get(launch->roster, "missing");
     for (size_t i = 0; i < json_array_size(missing); i++) {
-        struct error error;
         int host = (int)json_integer_value(json_array_get(missing, i)) & MAX_HOSTS;
-        if (host == MASTER_HOST)
-            continue; /* Its first report is on its way. */
-        admit(host, "");
-        launch->joiners[host] = enlist_spawn(self.daemon_path, arguments, host, &error);
-        launch->running += launch->joiners[host] != 0;
-        if (!launch->joiners[host])
-            note_problem(launch, host, error.text);
+        /* The master's first report is on its way. */
+        if (host != MASTER_HOST)
+            spawn_joiner(launch, host);
     }
+}
+
+static void hear_joiner(struct launch *launch, int host, const char *text)
+{
+    struct joiner *joiner = &launch->joiners[host];
+    struct key key;
+    joiner->has_spoken |= text != NULL;
+    launch->running -= !text;
+    /* It may have been killed, as by the console's `reset`. */
+    if (!joiner->has_spoken && joiner->tries == 1)
+        spawn_joiner(launch, host);
+    else if (!joiner->has_spoken)
+        give_up(launch, host, "pvmlbd ended without a word; see pvmd's log on the master, pvml.UID");
+    else if (text && strncmp(text, KEY_PREFIX, strlen(KEY_PREFIX)) != 0)
+        give_up(launch, host, text);
+    else if (text && key_from_text(&key, text + strlen(KEY_PREFIX)) &&
+             admit(json_pack("{s:i,s:s}", "host", host, "key", key_to_text(&key).hex)))
+        enlist_send(joiner->tid, "admitted");
 }
 
 /* Waits for their exits too, so that none is left in pvm_tasks. */
@@ -78,18 +113,9 @@ static void serve_joiners(struct launch *launch)
 {
     double deadline_s = monotonic_s() + JOIN_PATIENCE_S;
     for (struct enlist_event event; launch->running > 0 && (event = enlist_next(deadline_s)).tid;
-         free(event.text)) {
-        int host = host_of_tid(event.tid);
-        if (event.tid != launch->joiners[host])
-            continue;
-        struct key key;
-        if (!event.text)
-            launch->running--;
-        else if (strncmp(event.text, KEY_PREFIX, strlen(KEY_PREFIX)) != 0)
-            note_problem(launch, host, event.text);
-        else if (key_from_text(&key, event.text + strlen(KEY_PREFIX)) && admit(host, key_to_text(&key).hex))
-            enlist_send(event.tid, "admitted");
-    }
+         free(event.text))
+        if (event.tid == launch->joiners[host_of_tid(event.tid)].tid)
+            hear_joiner(launch, host_of_tid(event.tid), event.text);
 }
 
 static bool start_missing(struct launch *launch, json_t *settings, bool retry, struct error *error)
@@ -97,40 +123,25 @@ static bool start_missing(struct launch *launch, json_t *settings, bool retry, s
     launch->hosts = enlist_hosts();
     json_t *update = json_pack("{s:i,s:O?,s:O?,s:b}", "version", PROTOCOL_VERSION, "hosts", launch->hosts,
                                "settings", settings, "retry", retry);
-    json_t *roster = control_call("roster", update, DAEMON_PATIENCE_S, error);
-    if (!roster)
+    launch->roster = control_call("roster", update, DAEMON_PATIENCE_S, error);
+    if (!launch->roster)
         return false;
-    spawn_joiners(launch, roster);
+    spawn_joiners(launch);
     serve_joiners(launch);
     json_t *outcome = control_call("await", json_object(), JOIN_PATIENCE_S, error);
     json_t *missing = json_object_get(outcome, "missing");
     for (size_t i = 0; i < json_array_size(missing); i++) {
         int host = (int)json_integer_value(json_array_get(missing, i)) & MAX_HOSTS;
-        if (launch->joiners[host])
+        if (launch->joiners[host].tid)
             note_problem(launch, host, "its daemon did not report; " CURE_FIREWALL);
     }
     json_decref(outcome);
-    json_decref(roster);
     return outcome != NULL;
-}
-
-/* The one that listens on this host's socket. Were it to wake later, it would remove its successor's. */
-static void kill_daemon(bool only_if_stopped)
-{
-    char text[1024];
-    int fd = rundir_connect(RUNDIR_CONTROL, SOCK_STREAM, HOOK_PATIENCE_MS);
-    int pid = fd < 0 ? 0 : rundir_trusted_peer(fd);
-    bool is_stopped = procfs_read(text, sizeof text, "/proc/%d/stat", pid) && strstr(text, ") T ");
-    /* The connection ends with its listener. */
-    if (pid && (is_stopped || !only_if_stopped) && kill(pid, SIGKILL) == 0)
-        poll(&(struct pollfd){fd, POLLIN, 0}, 1, 1000);
-    if (fd >= 0)
-        close(fd);
 }
 
 static bool ensure_dispatcher(json_t *settings, struct error *error)
 {
-    kill_daemon(true);
+    control_kill_daemon(true);
     json_t *status = control_call("status", json_object(), DAEMON_PATIENCE_S, error);
     bool absent = !status && errno == ECONNREFUSED;
     json_decref(status);
@@ -165,25 +176,39 @@ static int launch(json_t *request)
     return !done;
 }
 
-int launch_cluster(const char *request)
+int launch_cluster(void)
 {
-    json_t *parsed = json_loads(request, 0, NULL);
-    int status = parsed ? launch(parsed) : 2;
-    json_decref(parsed);
+    struct error error;
+    char *text = enlist_enrol(&error) ? enlist_hear_parent() : NULL;
+    json_t *request = text ? json_loads(text, 0, NULL) : NULL;
+    int status = request ? launch(request) : 2;
+    json_decref(request);
+    free(text);
     return status;
 }
 
-int launch_revive(char *request)
+/* Or the launchers of a large cluster's hosts would be more than the master's pvmd can hold. */
+static bool has_launcher(void)
 {
-    struct error error;
-    int launcher =
-        enlist_enrol(&error)
-            ? enlist_spawn(self.daemon_path, (char *[]){"--launch", request, NULL}, MASTER_HOST, &error)
-            : 0;
-    if (!launcher)
+    int count = 0;
+    struct pvmtaskinfo *tasks = NULL;
+    pvm_tasks(MASTER_HOST << TID_HOST_SHIFT, &count, &tasks);
+    while (count > 0 && strcmp(tasks[count - 1].ti_a_out, self.daemon_path) != 0)
+        count--;
+    return count > 0;
+}
+
+int launch_revive(void)
+{
+    struct error error = {"its settings cannot be read"};
+    json_t *request = json_loadfd(REVIVAL_REQUEST_FD, 0, NULL);
+    bool done = request && enlist_enrol(&error) &&
+                (has_launcher() || enlist_launcher(self.daemon_path, request, &error));
+    if (!done)
         log_line("cannot replace the dispatcher: %s", error.text);
     pvm_exit();
-    return !launcher;
+    json_decref(request);
+    return !done;
 }
 
 int launch_extend(void)
@@ -223,14 +248,15 @@ static bool join(const char *version, const char *port, const char *key, struct 
     char *introduction = format_text(KEY_PREFIX "%s", key_to_text(&self.keys.public_key).hex);
     enlist_send(pvm_parent(), introduction);
     free(introduction);
-    struct enlist_event answer = enlist_next(monotonic_s() + JOIN_PATIENCE_S);
-    free(answer.text);
-    if (!answer.tid)
+    char *admission = enlist_hear_parent();
+    if (!admission)
         return error_set(error, "the master did not admit its daemon");
+    free(admission);
     /* A daemon that has lost its dispatcher may still be here. */
+    control_kill_daemon(true);
     json_t *farewell = control_call("retire", json_object(), 1, error);
     if (!farewell && errno == ETIMEDOUT)
-        kill_daemon(false);
+        control_kill_daemon(false);
     json_decref(farewell);
     return rundir_make(error) && daemon_start(error);
 }

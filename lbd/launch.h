@@ -2,10 +2,12 @@
 #ifndef PVMLB_LBD_LAUNCH_H
 #define PVMLB_LBD_LAUNCH_H
 
-/* On the master. REQUEST is JSON: {"settings", "apply", "retry"}. Tells its parent {"problems", "error"?}. */
-int launch_cluster(const char *request);
-/* On a host that has lost the dispatcher: has the master run launch_cluster. */
-int launch_revive(char *request);
+enum { REVIVAL_REQUEST_FD = 3 };
+
+/* On the master. Its parent sends {"settings", "apply", "retry"}, and is told {"problems", "error"?}. */
+int launch_cluster(void);
+/* On a host that has lost the dispatcher: has the master run launch_cluster, with the request in a file. */
+int launch_revive(void);
 /* For the dispatcher, which has heard of a host without a daemon. */
 int launch_extend(void);
 /* On any other host. The arguments say how to reach and recognise the dispatcher. */

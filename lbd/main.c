@@ -26,8 +26,8 @@ int main(int argc, char **argv)
     self.restorer_path = CAN_MIGRATE ? install_find(SBIN_TO_PKGLIB, PART_RESTORER) : NULL;
     self.settings = settings_default();
     self.keys = key_pair_random();
-    if (argc == 3 && strcmp(mode, "--launch") == 0)
-        return launch_cluster(argv[2]);
+    if (argc == 2 && strcmp(mode, "--launch") == 0)
+        return launch_cluster();
     if (argc == 2 && strcmp(mode, "--extend") == 0)
         return launch_extend();
     if (argc == 3 && strcmp(mode, "--sleep") == 0)
@@ -36,8 +36,8 @@ int main(int argc, char **argv)
         return power_wake(argv[2]);
     if (argc == 3 && strcmp(mode, "--examine") == 0)
         return launch_examine(argv[2]);
-    if (argc == 3 && strcmp(mode, "--revive") == 0)
-        return launch_revive(argv[2]);
+    if (argc == 2 && strcmp(mode, "--revive") == 0)
+        return launch_revive();
     if (argc == 5 && strcmp(mode, "--join") == 0)
         return launch_join(argv[2], argv[3], argv[4]);
     fputs(usage, stderr);

@@ -20,7 +20,8 @@ struct member {
     bool start_failed; /* so only `pvmlb start` tries again */
     bool has_resigned; /* so only a command or a spawn starts another */
     bool is_pinged;
-    bool is_stuck; /* its host answers, but its daemon does not */
+    double answered_s; /* a ping */
+    bool is_stuck;     /* its host answers, but its daemon does not */
     struct key identity;
 };
 

@@ -8,6 +8,7 @@
 #include "lbd/presence.h"
 #include "lbd/tasks.h"
 #include "lbd/trainer.h"
+#include "lbd/visits.h"
 #include "policy/node.h"
 #include "sense/runqueue.h"
 
@@ -82,6 +83,7 @@ static void sample(int fd, short what, void *context)
     tasks_rescan();
     double outside = runqueue_sample(runqueue, &capacity, tasks_own_process, NULL);
     tasks_sample(capacity.cpus, monotonic_s());
+    visits_share_memory();
     record_outside_load(outside);
     presence_sample(outside, capacity.cpus);
     node.report.risk = presence_risk();

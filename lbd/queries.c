@@ -5,6 +5,7 @@
 #include "lbd/members.h"
 #include "lbd/messages.h"
 #include "lbd/moves.h"
+#include "lbd/newcomers.h"
 #include "lbd/standby.h"
 #include "policy/receivers.h"
 #include "predict/forecaster.h"
@@ -64,6 +65,7 @@ void queries_status(struct channel *channel, json_t *message, struct reply *repl
     (void)channel, (void)message;
     double now_s = monotonic_s();
     double fastest = 0;
+    newcomers_follow_up();
     receivers.is_current = false;
     for (int number = 1; number < cluster->limit; number++)
         fastest = fmax(fastest, cluster->at[number].report.power.speed);
@@ -185,16 +187,32 @@ static void on_host_answered(json_t *answer, void *reply)
         reply_fail(reply, "its daemon does not answer");
 }
 
-void queries_ask_host(struct channel *channel, json_t *message, struct reply *reply)
+static void ask_host(json_t *message, double patience_s, struct reply *reply)
 {
-    (void)channel;
     int number = members_find(message_text(message, "host"));
     if (!number || !members[number].channel)
         reply_fail(reply, number ? "it has no daemon; try `pvmlb start`"
                                  : "there is no such host; see `pvmlb status`");
     else
-        channel_request(members[number].channel, message_text(message, "type"), json_copy(message), 4,
-                        on_host_answered, reply);
+        channel_request(members[number].channel, message_text(message, "type"), json_copy(message),
+                        patience_s, on_host_answered, reply);
+}
+
+void queries_ask_host(struct channel *channel, json_t *message, struct reply *reply)
+{
+    (void)channel;
+    ask_host(message, 4, reply);
+}
+
+/* A host is often deleted because it has failed, and that must not wait. */
+void queries_vacate(struct channel *channel, json_t *message, struct reply *reply)
+{
+    (void)channel;
+    int number = members_find(message_text(message, "host"));
+    if (number != MASTER_HOST && host_is_live(&cluster->at[number], monotonic_s()))
+        ask_host(message, VACATE_PATIENCE_S, reply);
+    else
+        reply_send(reply, json_object());
 }
 
 static void on_pinned(json_t *answers, void *reply)

@@ -10,6 +10,8 @@ channel_handler queries_migrate;
 channel_handler queries_pin;
 /* Passes a request on to the daemon of the host that it names. */
 channel_handler queries_ask_host;
+/* {"host"}, which a program is about to delete. */
+channel_handler queries_vacate;
 channel_handler queries_stop;
 
 #endif

@@ -3,13 +3,11 @@
 #include "lbd/daemon.h"
 #include "lbd/groups.h"
 #include "lbd/messages.h"
+#include "lbd/newcomers.h"
 #include "wire/enlist.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define LAUNCH_PAUSE_S 5.0
 
 static bool is_host_number(int number)
 {
@@ -72,7 +70,7 @@ static json_t *names_of_failed_hosts(void)
 {
     json_t *names = json_array();
     for (int number = 1; number <= MAX_HOSTS; number++)
-        if (members[number].name && members[number].start_failed && !members[number].is_expected)
+        if (members[number].name && members[number].start_failed)
             json_array_append_new(names, json_string(members[number].name));
     return names;
 }
@@ -88,6 +86,7 @@ void roster_update(struct channel *channel, json_t *message, struct reply *reply
     } else if (is_new && !daemon_configure(settings, members[MASTER_HOST].name, &error)) {
         reply_fail(reply, "%s", error.text);
     } else {
+        newcomers_forget();
         if (replace_names(json_object_get(message, "hosts")) || is_new)
             spread_settings();
         reply_send(reply, json_pack("{s:o,s:o,s:i,s:s}", "failed", names_of_failed_hosts(), "missing",
@@ -130,7 +129,7 @@ void roster_admit(struct channel *channel, json_t *message, struct reply *reply)
     int number = message_int(message, "host");
     if (is_host_number(number)) {
         members[number].is_expected = key_from_text(&members[number].identity, message_text(message, "key"));
-        members[number].start_failed = !members[number].channel; /* until it joins */
+        members[number].start_failed = json_is_true(json_object_get(message, "failed"));
     }
     reply_send(reply, json_object());
 }
@@ -157,8 +156,11 @@ static void check_vigil(int fd, short what, void *context)
     for (int number = 1; number <= MAX_HOSTS && monotonic_s() < vigil->deadline_s; number++)
         if (members[number].is_expected || (members[number].channel && !member_is_up(number)))
             return;
-    for (int number = 1; number <= MAX_HOSTS; number++)
+    for (int number = 1; number <= MAX_HOSTS; number++) {
+        members[number].start_failed |= members[number].is_expected;
         members[number].is_expected = false;
+    }
+    newcomers_excuse_child();
     reply_send(vigil->reply, json_pack("{s:o}", "missing", hosts_without_daemon(true)));
     event_free(vigil->timer);
     free(vigil);
@@ -174,13 +176,8 @@ void roster_await(struct channel *channel, json_t *message, struct reply *reply)
 
 void roster_notice(int number)
 {
-    static double launched_s = -INFINITY;
-    const struct member *member = &members[number];
-    if (member->channel || member->start_failed || self.stopping ||
-        monotonic_s() - launched_s < LAUNCH_PAUSE_S)
-        return;
-    launched_s = monotonic_s();
-    roster_extend();
+    if (!members[number].channel && !members[number].start_failed)
+        newcomers_look_for();
 }
 
 void roster_extend(void)

@@ -9,7 +9,7 @@
 channel_handler roster_update;
 /* With {"settings"}, answers {"silent"} once the other hosts have them. Without, answers those in force. */
 channel_handler roster_configure;
-/* {"host", "key"}, or {"host"} if its daemon could not be started. */
+/* {"host"} as its daemon is started, and then {"host", "key"} or {"host", "failed"}. */
 channel_handler roster_admit;
 /* Answers {"missing"} once every admitted daemon has reported, or after a while. */
 channel_handler roster_await;

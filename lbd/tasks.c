@@ -4,6 +4,7 @@
 #include "lbd/drain.h"
 #include "lbd/journal.h"
 #include "lbd/monitor.h"
+#include "lbd/newcomers.h"
 #include "sense/process.h"
 #include "wire/rundir.h"
 
@@ -65,6 +66,7 @@ void tasks_remove_dead_pages(void)
         if (!task->page->visitor) {
             task_note_whereabouts(task, monotonic_s());
             journal_whereabouts(task->page->tid, task->name, 0);
+            newcomers_excuse_child();
         }
         LIST_REMOVE(task, link);
         munmap(task->page, TASK_PAGE_BYTES);

@@ -11,6 +11,7 @@
 #include "lbd/reach.h"
 #include "lbd/revival.h"
 #include "lbd/tasks.h"
+#include "lbd/visits.h"
 #include "lbd/why.h"
 #include "wire/enlist.h"
 
@@ -133,6 +134,7 @@ static const struct channel_route routes[] = {
     {"reach", reach_peers},
     {"explain", why_explain},
     {"drain", drain_order},
+    {"vacate", visits_vacate},
     {"history", presence_history},
     {"sleep", check_sleep},
     {"group", peers_regroup},

@@ -6,13 +6,84 @@
 #include "lbd/monitor.h"
 #include "lbd/tasks.h"
 #include "sense/host.h"
+#include "sense/process.h"
 #include "wire/hook_protocol.h"
 #include "wire/rundir.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+/* More than a task can touch between two of its ticks. */
+#define RESERVE_BYTES 32e6
+#define VACANCY_S 10.0
+
+static double vacant_until_s;
+
+static double spare_bytes(void)
+{
+    return host_free_memory_bytes() - RESERVE_BYTES;
+}
+
+static int count_visitors(void)
+{
+    int count = 0;
+    struct task *task = NULL;
+    LIST_FOREACH (task, &tasks, link)
+        count += task->page->visitor != 0;
+    return count;
+}
+
+void visits_share_memory(void)
+{
+    int count = count_visitors();
+    double share_bytes = count > 0 ? spare_bytes() / count : 0;
+    struct task *task = NULL;
+    LIST_FOREACH (task, &tasks, link) {
+        if (task->page->visitor && task->page->pid)
+            task->page->room_bytes = (int64_t)(process_resident_bytes(task->page->pid) + share_bytes);
+    }
+}
+
+struct vacation {
+    struct reply *reply;
+    struct event *timer;
+    double deadline_s;
+};
+
+static void check_vacation(int fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    struct vacation *vacation = context;
+    vacant_until_s = monotonic_s() + VACANCY_S;
+    tasks_evict_visitors();
+    if (count_visitors() > 0 && monotonic_s() < vacation->deadline_s)
+        return;
+    reply_send(vacation->reply, json_object());
+    event_free(vacation->timer);
+    free(vacation);
+}
+
+void visits_vacate(struct channel *channel, json_t *message, struct reply *reply)
+{
+    (void)channel, (void)message;
+    struct vacation *vacation = allocate(1, sizeof *vacation);
+    *vacation = (struct vacation){reply, daemon_timer(0.005, EV_PERSIST, check_vacation, vacation),
+                                  monotonic_s() + VACATE_PATIENCE_S};
+}
+
+static const char *refusal_of(const json_t *visit)
+{
+    if (self.stopping)
+        return "pvmlb is stopping on the target";
+    if (monotonic_s() < vacant_until_s)
+        return "the target is being deleted";
+    return json_number_value(json_object_get(visit, "bytes")) > spare_bytes()
+               ? move_outcome_text(MOVE_NO_MEMORY)
+               : NULL;
+}
 
 static int make_page(json_t *visit)
 {
@@ -20,6 +91,7 @@ static int make_page(json_t *visit)
                              .tid = message_int(visit, "tid"),
                              .spawned = true,
                              .visitor = true,
+                             .room_bytes = (int64_t)spare_bytes(),
                              .credit_s = json_number_value(json_object_get(visit, "credit"))};
     snprintf(page.name, sizeof page.name, "%s", message_text(visit, "name"));
     snprintf(page.policy, sizeof page.policy, "%s", message_text(visit, "policy"));
@@ -30,9 +102,9 @@ static int make_page(json_t *visit)
 
 void visits_request(struct channel *channel, json_t *message, struct reply *reply)
 {
-    if (self.stopping || json_number_value(json_object_get(message, "bytes")) > host_free_memory_bytes()) {
-        reply_fail(reply, "%s",
-                   self.stopping ? "pvmlb is stopping on the target" : move_outcome_text(MOVE_NO_MEMORY));
+    const char *refusal = refusal_of(message);
+    if (refusal) {
+        reply_fail(reply, "%s", refusal);
         return;
     }
     /* The restorer only listens until the image comes, so it can start before the answer is out. */

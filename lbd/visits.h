@@ -5,5 +5,10 @@
 #include "wire/channel.h"
 
 channel_handler visits_request;
+/* Sends all visitors home, answers when they have gone, and takes no more for a while. */
+channel_handler visits_vacate;
+
+/* Tells each visitor how far it may grow. */
+void visits_share_memory(void);
 
 #endif

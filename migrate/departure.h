@@ -26,7 +26,8 @@ enum {
 
 /* Lives in the hook, which adds it to what the clocks of the current host say. */
 struct clock_shift {
-    volatile uint32_t arrivals; /* a reading is good only if this did not change meanwhile */
+    volatile uint32_t arrivals;                /* a reading is good only if this did not change meanwhile */
+    volatile clockid_t source[SHIFTED_CLOCKS]; /* which is read in its place */
     volatile int64_t by_ns[SHIFTED_CLOCKS];
 };
 

@@ -22,10 +22,28 @@ static struct link links[2];
 static struct link *task = &links[0];
 static uint32_t notices_sent; /* signals and halts, on this link */
 static bool halt_sent;
+static int64_t wall_lead_ns; /* over the time since boot, as the task knows it; 0 until that has been read */
 
 struct link *deputy_spare_link(void)
 {
     return task == &links[0] ? &links[1] : &links[0];
+}
+
+static void queue_jump_of_clock(void)
+{
+    enum { LOOK_PERIOD_NS = 10000000, EXACTNESS_NS = 1000000 };
+    static int64_t looked_ns;
+    int64_t before_ns = sys_clock_ns(CLOCK_BOOTTIME);
+    if (wall_lead_ns && before_ns - looked_ns < LOOK_PERIOD_NS)
+        return;
+    int64_t lead_ns = sys_clock_ns(CLOCK_REALTIME) - before_ns;
+    looked_ns = sys_clock_ns(CLOCK_BOOTTIME);
+    int64_t jump_ns = lead_ns - wall_lead_ns;
+    if (looked_ns - before_ns > EXACTNESS_NS || MAX(jump_ns, -jump_ns) <= EXACTNESS_NS)
+        return;
+    if (wall_lead_ns)
+        link_queue(task, MESSAGE_CLOCK_SET, &jump_ns, sizeof jump_ns, NULL, 0);
+    wall_lead_ns = lead_ns;
 }
 
 static void adopt_spare_link(void)
@@ -33,6 +51,8 @@ static void adopt_spare_link(void)
     int death_ms = LINK_DEATH_MS;
     task = deputy_spare_link();
     notices_sent = 0;
+    wall_lead_ns = 0;
+    queue_jump_of_clock();
     SYS(setsockopt, task->fd, IPPROTO_TCP, TCP_USER_TIMEOUT, &death_ms, sizeof death_ms);
     deputy_signals_watch(task->fd);
 }
@@ -87,6 +107,7 @@ static void serve_call(struct message message)
         arguments[i] = call.arguments[i] + (call.pointers & 1U << i ? (long)call_memory : 0);
     int64_t result = make_call(&call, arguments);
     queue_notices();
+    queue_jump_of_clock();
     link_queue(task, MESSAGE_RESULT, &result, sizeof result, call_memory + call.returned_from,
                call_returned_bytes(&call, result));
     link_flush(task);
@@ -141,7 +162,8 @@ static void handle_frozen_task(uint32_t cause)
     traveller.departure.page->trips += cause == FREEZE_NEEDS_HOME;
     deputy_signals_hand_back();
     home_memory_reattach();
-    traveller_resume(NULL);
+    traveller_arrive(NULL);
+    traveller_resume();
 }
 
 static _Noreturn void end_as_the_task_did(int32_t status)

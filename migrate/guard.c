@@ -135,7 +135,7 @@ static long move_break(uintptr_t wanted)
         sys_unmap(freed);
         traveller.program_break = wanted;
     }
-    return (long)traveller.program_break;
+    return possible || new_end <= old_end ? (long)traveller.program_break : -ENOMEM;
 }
 
 /* Whether a call on memory leaves alone the mappings that the deputy keeps. */
@@ -146,8 +146,8 @@ static bool stays_in_plain_memory(long number, const long arguments[6])
     long flags = arguments[3];
     switch (number) {
     case SYS_mmap:
-        return (flags & ~(MAP_FIXED | MAP_FIXED_NOREPLACE | MAP_NORESERVE | MAP_POPULATE | MAP_STACK |
-                          MAP_32BIT)) == (MAP_PRIVATE | MAP_ANONYMOUS) &&
+        return (flags & ~(MAP_FIXED | MAP_FIXED_NOREPLACE | MAP_NORESERVE | MAP_STACK | MAP_32BIT)) ==
+                   (MAP_PRIVATE | MAP_ANONYMOUS) &&
                !(flags & MAP_FIXED && traveller_has_file_in(range));
     case SYS_mremap:
         return !(flags & ~MREMAP_MAYMOVE) && !traveller_has_file_in(range);
@@ -209,6 +209,9 @@ bool guard_answer(const siginfo_t *info)
     long arguments[6];
     frame_get_arguments(visitor.frame, arguments);
     long result = native ? answer(number, arguments) : RESULT_NEEDS_HOME;
+    /* Home may have more memory, and there the link takes up no descriptor. */
+    if (result == -ENOMEM || result == -EMFILE)
+        result = RESULT_NEEDS_HOME;
     if (result == RESULT_NEEDS_HOME || result == RESULT_RESTART)
         frame_repeat_call(visitor.frame, number);
     else

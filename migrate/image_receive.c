@@ -37,12 +37,22 @@ static void finish_region(struct receiver *receiver)
     receiver->opened = false;
 }
 
+static bool is_sound(const struct region *region)
+{
+    struct range range = region->range;
+    return range.start < range.end && range.end <= USER_SPACE_END &&
+           (range.start | range.end) % PAGE_BYTES == 0 &&
+           !(region->protection & ~(uint32_t)(PROT_READ | PROT_WRITE | PROT_EXEC)) &&
+           region->held <= MOST_HELD_FILES;
+}
+
 static void begin_region(struct receiver *receiver)
 {
     const struct region *region = &receiver->region;
     struct range range = region->range;
     size_t bytes = range.end - range.start;
-    if (receiver->failed || (receiver->at_home && region->flags & REGION_FILE))
+    receiver->link->broken |= !is_sound(region);
+    if (receiver->link->broken || receiver->failed || (receiver->at_home && region->flags & REGION_FILE))
         return;
     if (region->held) {
         receiver->failed =
@@ -80,7 +90,9 @@ static void receive_pages(struct receiver *receiver, size_t message_bytes)
     receiver->link->broken |= message_bytes < sizeof at;
     link_read(receiver->link, &at, sizeof at);
     receiver->link->broken |=
-        at < region->range.start || at > region->range.end || bytes > region->range.end - at;
+        region->held || at < region->range.start || at > region->range.end || bytes > region->range.end - at;
+    if (receiver->link->broken)
+        return;
     if (!receiver->failed && !receiver->opened && !(region->protection & PROT_WRITE)) {
         receiver->opened = true;
         receiver->failed = !protect(region->range, PROT_READ | PROT_WRITE);

@@ -11,19 +11,21 @@ enum message_type {
     MESSAGE_PAGES,         /* an address in the last region, and the bytes that belong there */
     MESSAGE_END,           /* uint32_t move_outcome: MOVE_DONE if the image is whole */
     /* To the deputy. */
-    MESSAGE_DOOR,   /* struct door, in answer to MESSAGE_OPEN */
-    MESSAGE_SENT,   /* struct move_report of an onward image */
-    MESSAGE_READY,  /* uint32_t move_outcome of restoring */
-    MESSAGE_CALL,   /* struct call, and its memory */
-    MESSAGE_STREAM, /* struct stream_note, and bytes to write; not answered */
-    MESSAGE_CANCEL, /* abandon the call that is waiting */
-    MESSAGE_FROZEN, /* uint32_t freeze_cause */
-    MESSAGE_EXIT,   /* int32_t wait status */
+    MESSAGE_DOOR,    /* struct door, in answer to MESSAGE_OPEN */
+    MESSAGE_SENT,    /* struct move_report of an onward image */
+    MESSAGE_READY,   /* uint32_t move_outcome of restoring */
+    MESSAGE_RUNNING, /* in answer to MESSAGE_GO: the move is committed when the deputy reads this */
+    MESSAGE_CALL,    /* struct call, and its memory */
+    MESSAGE_STREAM,  /* struct stream_note, and bytes to write; not answered */
+    MESSAGE_CANCEL,  /* abandon the call that is waiting */
+    MESSAGE_FROZEN,  /* uint32_t freeze_cause */
+    MESSAGE_EXIT,    /* int32_t wait status */
     /* From the deputy. */
-    MESSAGE_GO,          /* struct go: the move is committed */
+    MESSAGE_GO,          /* struct go */
     MESSAGE_RESULT,      /* int64_t, and the call's memory */
     MESSAGE_PREVIEW,     /* struct stream_preview, and unread bytes */
     MESSAGE_SIGNAL,      /* siginfo_t */
+    MESSAGE_CLOCK_SET,   /* int64_t nanoseconds by which home's wall clock has jumped */
     MESSAGE_HALT,        /* please freeze */
     MESSAGE_OPEN,        /* to a restorer: the image will come on a connection of its own */
     MESSAGE_SEND_ONWARD, /* struct directions */

@@ -92,8 +92,9 @@ enum move_outcome order_commit(const struct order *order, struct link *target, e
         outcome = MOVE_LINK_FAILED;
     struct go go = {.deputy_fd = target->fd};
     traveller_read_home_clocks(&go);
-    /* Even if this arrives though sending fails, the copy can do nothing: all that it does passes here. */
-    if (outcome == MOVE_DONE && !link_send(target, MESSAGE_GO, &go, sizeof go))
+    /* If only the answer is lost, the copy computes for a while in vain: all that it does passes here. */
+    if (outcome == MOVE_DONE &&
+        !(link_send(target, MESSAGE_GO, &go, sizeof go) && link_expect(target, MESSAGE_RUNNING, NULL, 0)))
         outcome = MOVE_LINK_FAILED;
     if (outcome != MOVE_DONE) {
         link_close(target);

@@ -22,8 +22,9 @@ struct order {
  * the link to a restorer, on a descriptor out of the program's way. */
 bool order_collect(struct order *order, struct link *target);
 
-/* Given how sending the image went, waits for the restorer's verdict and lets it run. This is the one
- * place where a move away from home is committed. On failure TARGET is closed, which ends the restorer. */
+/* Given how sending the image went, waits for the restorer's verdict, lets it run, and hears that it does.
+ * This is the one place where a move away from home is committed. On failure TARGET is closed, which ends the
+ * restorer. */
 enum move_outcome order_commit(const struct order *order, struct link *target, enum move_outcome sent);
 
 void order_finish(const struct order *order, enum move_outcome outcome);

@@ -159,5 +159,7 @@ void restorer_main(void)
     visitor.deputy_fd = go.deputy_fd;
     visitor.frame = traveller.frame;
     visitor_set_mask(*frame_mask(visitor.frame));
-    traveller_resume(&go);
+    traveller_arrive(&go);
+    link_send(link, MESSAGE_RUNNING, NULL, 0);
+    traveller_resume();
 }

@@ -5,11 +5,6 @@
 struct traveller traveller;
 const int memory_limits[MEMORY_LIMITS] = {RLIMIT_STACK, RLIMIT_DATA, RLIMIT_AS};
 
-size_t traveller_bytes(void)
-{
-    return offsetof(struct traveller, files) + traveller.file_count * sizeof *traveller.files;
-}
-
 void traveller_freeze(ucontext_t *frame)
 {
     const struct departure *departure = &traveller.departure;
@@ -55,17 +50,40 @@ void traveller_read_home_clocks(struct go *go)
         go->clocks_ns[clock] = sys_clock_ns(reference_clock(clock));
 }
 
-void traveller_resume(const struct go *go)
+static bool is_wall_clock(clockid_t clock)
+{
+    return clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE || clock == CLOCK_REALTIME_ALARM ||
+           clock == CLOCK_TAI;
+}
+
+void traveller_step_wall_clocks(int64_t by_ns)
+{
+    struct clock_shift *clocks = traveller.departure.clocks;
+    for (clockid_t clock = 0; clock < SHIFTED_CLOCKS; clock++)
+        clocks->by_ns[clock] += is_wall_clock(clock) ? by_ns : 0;
+    clocks->arrivals++;
+}
+
+void traveller_arrive(const struct go *go)
 {
     struct clock_shift *clocks = traveller.departure.clocks;
     struct task_page *page = traveller.departure.page;
-    for (clockid_t clock = 0; clock < SHIFTED_CLOCKS; clock++)
-        clocks->by_ns[clock] = go ? go->clocks_ns[clock] - sys_clock_ns(reference_clock(clock)) : 0;
+    for (clockid_t clock = 0; clock < SHIFTED_CLOCKS; clock++) {
+        /* Someone may set the wall clock of a foreign host, and that is nothing to the task. */
+        clockid_t source = go && is_wall_clock(clock) ? CLOCK_BOOTTIME : clock;
+        clocks->source[clock] = source;
+        clocks->by_ns[clock] = go ? go->clocks_ns[clock] - sys_clock_ns(reference_clock(source)) : 0;
+    }
     page->cpu_base_ns = traveller.cpu_ns - sys_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
     clocks->by_ns[CLOCK_PROCESS_CPUTIME_ID] = clocks->by_ns[CLOCK_THREAD_CPUTIME_ID] = page->cpu_base_ns;
     clocks->arrivals++;
     *traveller.departure.shortcut = go ? visitor_streams_shortcut : NULL;
+}
 
+void traveller_resume(void)
+{
+    const struct clock_shift *clocks = traveller.departure.clocks;
+    struct task_page *page = traveller.departure.page;
     /* The last host's clock may have run ahead of home's. Time must not go backwards. */
     int64_t ahead_ns =
         traveller.monotonic_ns - sys_clock_ns(CLOCK_MONOTONIC) - clocks->by_ns[CLOCK_MONOTONIC];

@@ -55,14 +55,20 @@ struct go {
 extern struct traveller traveller;
 extern const int memory_limits[MEMORY_LIMITS];
 
-size_t traveller_bytes(void);
+static inline size_t traveller_bytes(void)
+{
+    return offsetof(struct traveller, files) + traveller.file_count * sizeof *traveller.files;
+}
+
 /* Notes what is read the same way at home and away. */
 void traveller_freeze(ucontext_t *frame);
 /* Queues the pending signals again. */
 void traveller_release_signals(void);
 void traveller_read_home_clocks(struct go *go);
-/* Sets the task's clocks by GO, or by this host's if that is NULL, and resumes it. */
-_Noreturn void traveller_resume(const struct go *go);
+/* Sets the task's clocks by GO, or by this host's if that is NULL. */
+void traveller_arrive(const struct go *go);
+void traveller_step_wall_clocks(int64_t by_ns);
+_Noreturn void traveller_resume(void);
 
 /* The first file range that ends after ADDRESS, or NULL. */
 const struct file_range *traveller_file_from(uintptr_t address);

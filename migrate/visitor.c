@@ -63,11 +63,16 @@ static struct message next_message(void)
 {
     struct message message = link_next(&visitor.deputy);
     siginfo_t info;
+    int64_t jump_ns = 0;
     switch (message.type) {
     case 0: /* The deputy has ended, or the task now runs elsewhere. */
         sys_exit(0);
     case MESSAGE_PREVIEW:
         visitor_streams_receive(message);
+        return (struct message){0};
+    case MESSAGE_CLOCK_SET:
+        if (link_read_payload(&visitor.deputy, message, &jump_ns, sizeof jump_ns))
+            traveller_step_wall_clocks(jump_ns);
         return (struct message){0};
     case MESSAGE_SIGNAL:
         if (link_read_payload(&visitor.deputy, message, &info, sizeof info))
@@ -95,6 +100,27 @@ static struct message next_answer(void)
 static bool is_evicted(void)
 {
     return traveller.departure.page->order != ORDER_NONE;
+}
+
+static bool read_resident_bytes(const char *line, void *bytes)
+{
+    text_number(&line, 10);
+    *(int64_t *)bytes = (int64_t)text_number(&line, 10) * PAGE_BYTES;
+    return false;
+}
+
+/* Here it would be killed for lack of memory that its home may well have. */
+static bool has_outgrown_host(void)
+{
+    static long faults_seen;
+    struct rusage usage = {0};
+    int64_t resident_bytes = 0;
+    SYS(getrusage, RUSAGE_SELF, &usage);
+    if (usage.ru_minflt == faults_seen)
+        return false;
+    faults_seen = usage.ru_minflt;
+    return sys_each_line("/proc/self/statm", read_resident_bytes, &resident_bytes) &&
+           resident_bytes > traveller.departure.page->room_bytes;
 }
 
 static void wait_unless_evicted(void)
@@ -214,6 +240,8 @@ void visitor_on_signal(int signal, siginfo_t *info, ucontext_t *frame)
         visitor_streams_flush();
         while (link_poll(&visitor.deputy))
             next_message();
+        if (traveller_can_freeze(frame) && has_outgrown_host())
+            visitor_freeze(FREEZE_NEEDS_HOME);
     } else if (!guard_answer(info)) {
         /* A real SIGSYS is for the program's own handler, which only home has installed. */
         raise_here(info);

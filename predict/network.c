@@ -5,8 +5,9 @@
 
 #define HUBER_WIDTH 0.02F
 
-/* The loader picks the version that this CPU can run. */
-#ifdef __x86_64__
+/* The loader picks the version that this CPU can run. Clang 14 cannot link that, nor ThreadSanitizer start.
+ */
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
 #define VECTORISED __attribute__((target_clones("arch=x86-64-v3", "default")))
 #else
 #define VECTORISED

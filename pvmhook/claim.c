@@ -13,23 +13,38 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { TID_HOST_SHIFT = 18 };
-
-/* The host's number now, or 0. */
-static int claim(const char *where, int host)
+static int ask_about_host(struct hook_request request, const char *where, int patience_s)
 {
-    if (access(rundir_path(RUNDIR_STANDBY).text, F_OK) != 0)
-        return 0;
-    struct hook_request request = {PROTOCOL_VERSION, HOOK_CLAIM, .claimed = host};
     int32_t number = 0;
     snprintf(request.name, sizeof request.name, "%.*s", (int)strcspn(where, ":"), where);
-    int fd = rundir_connect(RUNDIR_HOOK, SOCK_SEQPACKET, WAKE_PATIENCE_S * 1000);
+    int fd = rundir_connect(RUNDIR_HOOK, SOCK_SEQPACKET, patience_s * 1000);
     if (fd < 0)
         return 0;
     if (send(fd, &request, sizeof request, MSG_NOSIGNAL) > 0)
         (void)TEMP_FAILURE_RETRY(recv(fd, &number, sizeof number, 0));
     close(fd);
     return number;
+}
+
+/* The host's number now, or 0. */
+static int claim(const char *where, int host)
+{
+    if (access(rundir_path(RUNDIR_STANDBY).text, F_OK) != 0)
+        return 0;
+    return ask_about_host((struct hook_request){PROTOCOL_VERSION, HOOK_CLAIM, .claimed = host}, where,
+                          WAKE_PATIENCE_S);
+}
+
+void claim_vacate_hosts(void)
+{
+    struct reading reading;
+    int count = 0;
+    if (!libpvm_begin_reading(&reading))
+        return;
+    libpvm.pvm_upkint(&count, 1, 1);
+    for (char *name = NULL; count-- > 0 && libpvm_read_text(&name); free(name))
+        ask_about_host((struct hook_request){PROTOCOL_VERSION, .kind = HOOK_VACATE}, name, VACATE_PATIENCE_S);
+    libpvm_end_reading(&reading);
 }
 
 bool claim_hosts(const char *where)
@@ -52,14 +67,11 @@ INTERPOSED int pvm_notify(int what, int tag, int count, int *tids)
 {
     const void *linked = dlsym(RTLD_NEXT, "pvm_notify");
     libpvm_bind(linked ? linked : __builtin_return_address(0));
-    bool may_name_hosts =
-        libpvm.complete && (what == PvmHostDelete || what == PvmTaskExit) && count > 0 && tids;
+    /* libpvm refuses a host's tid with any other kind. */
+    bool may_name_hosts = libpvm.complete && (what & ~PvmNotifyCancel) == PvmHostDelete && count > 0 && tids;
     int *copy = may_name_hosts && libpvm.pvm_mytid() > 0 ? calloc((size_t)count, sizeof *copy) : NULL;
-    for (int i = 0; copy && i < count; i++) {
-        bool is_host =
-            host_of_tid(tids[i]) != 0 && (what == PvmHostDelete || tids[i] % (1 << TID_HOST_SHIFT) == 0);
-        copy[i] = is_host ? watch(tids[i]) : tids[i];
-    }
+    for (int i = 0; copy && i < count; i++)
+        copy[i] = host_of_tid(tids[i]) != 0 ? watch(tids[i]) : tids[i];
     int result = libpvm.pvm_notify ? libpvm.pvm_notify(what, tag, count, copy ? copy : tids) : PvmSysErr;
     free(copy);
     return result;

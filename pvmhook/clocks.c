@@ -69,7 +69,7 @@ static int read_shifted(clockid_t clock, struct timespec *now)
         return read_clock(clock, now);
     for (;;) {
         uint32_t arrivals = shift.arrivals;
-        if (read_clock(clock, now) != 0)
+        if (read_clock(shift.source[clock], now) != 0)
             return -1;
         int64_t ns = now->tv_sec * SECOND_NS + now->tv_nsec + shift.by_ns[clock];
         if (arrivals == shift.arrivals) {

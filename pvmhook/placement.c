@@ -40,8 +40,8 @@ static bool read_host(struct placement *placement, const struct spawn_request *r
     int unused = 0;
     char **name = &placement->names[placement->host_count++];
     char *architecture = NULL;
-    bool read = libpvm.pvm_upkint(&tid, 1, 1) >= 0 && libpvm.pvmupkstralloc(name) >= 0 &&
-                libpvm.pvmupkstralloc(&architecture) >= 0 && libpvm.pvm_upkint(&unused, 1, 1) >= 0 &&
+    bool read = libpvm.pvm_upkint(&tid, 1, 1) >= 0 && libpvm_read_text(name) &&
+                libpvm_read_text(&architecture) && libpvm.pvm_upkint(&unused, 1, 1) >= 0 &&
                 libpvm.pvm_upkint(&unused, 1, 1) >= 0;
     bool allowed = read && is_allowed(request, host_of_tid(tid), *name, architecture);
     placement->hosts[placement->host_count - 1] = (struct hook_host){(uint16_t)host_of_tid(tid), allowed};

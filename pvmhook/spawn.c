@@ -111,7 +111,8 @@ static void spawn_as_placed(struct spawn *spawn, int from)
 }
 
 /* Stock PVM gives each host its even share and does not retry what fails there. A failure beyond that
- * share is of our making, so that task is placed again without the host. Returns how many are settled. */
+ * share is of our making, so that task is placed again without the host. So is one whose host has gone,
+ * for pvmd would have tried another had we not named it. Returns how many are settled. */
 static int settle(struct spawn *spawn, int from, int even_share)
 {
     struct placement *placement = &spawn->placement;
@@ -121,7 +122,8 @@ static int settle(struct spawn *spawn, int from, int even_share)
         int failures = 0;
         for (int i = 0; i < placement->task_counts[host]; i++) {
             int result = spawn->results[from++];
-            if (result > 0 || ++failures <= even_share)
+            failures += result <= 0;
+            if (result > 0 || (failures <= even_share && result != PvmHostFail && result != PvmNoHost))
                 spawn->results[settled++] = result;
             last_error = MIN(last_error, result);
         }
@@ -220,6 +222,8 @@ INTERPOSED int msendrecv(int destination, int tag, int context)
     bool is_spawn = destination == LOCAL_PVMD ? tag == TM_SPAWN : tag == SM_SPAWN;
     if (destination == LOCAL_PVMD && (tag == TM_ADDHOST || tag == TM_DELHOST || tag == TM_MSTAT))
         claim_hosts("");
+    if (libpvm.complete && tag == (destination == LOCAL_PVMD ? TM_DELHOST : SM_DELHOST))
+        claim_vacate_hosts();
     if (!is_spawn || !libpvm.complete)
         return libpvm.msendrecv ? libpvm.msendrecv(destination, tag, context) : PvmSysErr;
 

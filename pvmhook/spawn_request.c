@@ -16,16 +16,16 @@ static bool read_list(struct text_list *list, int most)
     if (libpvm.pvm_upkint(&count, 1, 1) < 0 || count < 0 || count > most)
         return false;
     list->items = calloc((size_t)count + ADDED_VARIABLES, sizeof *list->items);
-    while (list->items && list->count < count && libpvm.pvmupkstralloc(&list->items[list->count]) >= 0)
+    while (list->items && list->count < count && libpvm_read_text(&list->items[list->count]))
         list->count++;
     return list->items && list->count == count;
 }
 
 static bool read_fields(struct spawn_request *request, int bytes)
 {
-    bool read = libpvm.pvmupkstralloc(&request->file) >= 0 && libpvm.pvm_upkint(&request->flags, 1, 1) >= 0 &&
-                libpvm.pvmupkstralloc(&request->where) >= 0 &&
-                libpvm.pvm_upkint(&request->count, 1, 1) >= 0 && read_list(&request->arguments, bytes);
+    bool read = libpvm_read_text(&request->file) && libpvm.pvm_upkint(&request->flags, 1, 1) >= 0 &&
+                libpvm_read_text(&request->where) && libpvm.pvm_upkint(&request->count, 1, 1) >= 0 &&
+                read_list(&request->arguments, bytes);
     /* One by one, as they were packed. */
     for (int i = 0; read && i < DESTINATIONS; i++)
         read = libpvm.pvm_upkint(&request->destinations[i], 1, 1) >= 0;
@@ -35,15 +35,11 @@ static bool read_fields(struct spawn_request *request, int bytes)
 bool spawn_request_read(struct spawn_request *request)
 {
     *request = (struct spawn_request){0};
-    int buffer = libpvm.pvm_getsbuf();
-    int bytes = 0;
-    /* This also makes libpvm work out the length, without which nothing can be unpacked. */
-    if (libpvm.pvm_bufinfo(buffer, &bytes, NULL, NULL) < 0)
+    struct reading reading;
+    if (!libpvm_begin_reading(&reading))
         return false;
-    int receiving = libpvm.pvm_setrbuf(buffer);
-    bool read = read_fields(request, bytes);
-    libpvm.pvm_setrbuf(receiving);
-    libpvm.pvm_setsbuf(buffer);
+    bool read = read_fields(request, reading.bytes);
+    libpvm_end_reading(&reading);
     return read;
 }
 

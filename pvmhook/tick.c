@@ -10,6 +10,7 @@
 #include <elf.h>
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/rseq.h>
 #include <unistd.h>
 
@@ -65,16 +66,28 @@ static void on_tick(int signal, siginfo_t *info, void *context)
     task_page_swap_order(page, ORDER_PENDING, ORDER_NONE);
 }
 
+/* As large as a usual stack, since handlers of the program's may come to run on it; but it counts against the
+ * program's limits. */
+static size_t signal_stack_bytes(void)
+{
+    enum { USUAL_BYTES = 8 << 20, LEAST_BYTES = 256 << 10, PART_OF_LIMIT = 1024 };
+    struct rlimit space = {0};
+    struct rlimit data = {0};
+    getrlimit(RLIMIT_AS, &space);
+    getrlimit(RLIMIT_DATA, &data);
+    return MAX(LEAST_BYTES, MIN(USUAL_BYTES, MIN(space.rlim_cur, data.rlim_cur) / PART_OF_LIMIT));
+}
+
 /* The program may be running on a stack that has no room for a signal's frame, such as a coroutine's. */
 static bool ensure_signal_stack(void)
 {
-    enum { STACK_BYTES = 8 << 20 };
+    size_t bytes = signal_stack_bytes();
     stack_t stack = {0};
     if (sigaltstack(NULL, &stack) == 0 && !(stack.ss_flags & SS_DISABLE))
         return true;
-    stack = (stack_t){mmap(NULL, STACK_BYTES, PROT_READ | PROT_WRITE,
+    stack = (stack_t){mmap(NULL, bytes, PROT_READ | PROT_WRITE,
                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0),
-                      0, STACK_BYTES};
+                      0, bytes};
     return stack.ss_sp != MAP_FAILED && sigaltstack(&stack, NULL) == 0;
 }
 

@@ -8,9 +8,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { STAT_BYTES = 1024 };
+
 bool process_read(int pid, struct process_state *state)
 {
-    char text[1024];
+    char text[STAT_BYTES];
     struct thread_state thread;
     if (!procfs_read(text, sizeof text, "/proc/%d/task/%d/stat", pid, pid) ||
         !procfs_parse_stat(text, &thread))
@@ -33,6 +35,33 @@ double process_image_bytes(int pid)
     double bytes = (procfs_field(text, "VmRSS:", 0) + procfs_field(text, "VmSwap:", 0)) * 1024;
     process_each_mapping(pid, add_if_large_file, &bytes);
     return bytes;
+}
+
+double process_resident_bytes(int pid)
+{
+    char text[4096];
+    procfs_read(text, sizeof text, "/proc/%d/status", pid);
+    return procfs_field(text, "VmRSS:", 0) * 1024;
+}
+
+/* Numbered as in proc(5), from the state on, which is the third. */
+static const char *stat_field(char text[STAT_BYTES], int pid, int number)
+{
+    procfs_read(text, STAT_BYTES, "/proc/%d/stat", pid);
+    const char *at = strrchr(text, ')');
+    for (int field = 2; at && field < number; field++)
+        at = strchr(at + 1, ' ');
+    return at ? at + 1 : "";
+}
+
+double process_faults_of_children(int pid)
+{
+    return strtod(stat_field((char[STAT_BYTES]){0}, pid, 11), NULL);
+}
+
+bool process_is_stopped(int pid)
+{
+    return *stat_field((char[STAT_BYTES]){0}, pid, 3) == 'T';
 }
 
 double process_io_calls(int pid)

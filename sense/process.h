@@ -16,6 +16,14 @@ bool process_read(int pid, struct process_state *state);
 /* About how much its image would hold: the memory in use, and all of any large mapped file. */
 double process_image_bytes(int pid);
 
+double process_resident_bytes(int pid);
+
+/* Rises whenever it has waited for a child that ended. */
+double process_faults_of_children(int pid);
+
+/* By a signal, not by a debugger. */
+bool process_is_stopped(int pid);
+
 /* The reads and writes that it has made. */
 double process_io_calls(int pid);
 

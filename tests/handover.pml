@@ -5,23 +5,27 @@
  *
  * - A copy acts only by a call that the deputy serves, and each action must follow from the one before: so no
  *   two copies ever both have an effect, and none starts again from an old state.
- * - The task ends early only through a fault of the copy that had been committed.
+ * - The task ends early only through a fault of the copy that had been committed, once that has run.
  * - Nobody waits for ever.
  *
  * With -DEAGER a restorer does not wait for the commit, and the check must fail. */
 
-#define MOVES 3
+/* To foreign hosts; those home are not counted. Three take minutes and gigabytes. */
+#ifndef MOVES
+#define MOVES 2
+#endif
 #define ACTIONS 2
 #define HOME 255
 
-mtype = { IMAGE, READY, GO, CALL, RESULT, HALT, FROZEN, SEND_HOME, SEND_ONWARD, SENT, STAY };
+mtype = { IMAGE, READY, GO, RUNNING, CALL, RESULT, HALT, FROZEN, SEND_HOME, SEND_ONWARD, SENT, STAY };
 
 /* For each move's restorer. The number is the task's state, or a restorer. */
 chan to_copy[MOVES] = [3] of { mtype, byte };
 chan to_deputy[MOVES] = [3] of { mtype, byte };
 chan direct[MOVES] = [1] of { byte };
 bool broken[MOVES];
-bool faulted[MOVES];
+bool faulted[MOVES]; /* after it had begun to run */
+bool has_run[MOVES];
 
 byte actions;
 byte committed = HOME;
@@ -46,6 +50,10 @@ proctype copy(byte me)
 #endif
     if
     :: to_copy[me] ? GO, _
+    :: broken[me] -> goto gone
+    fi;
+    if
+    :: atomic { !broken[me] -> has_run[me] = true; to_deputy[me] ! RUNNING, 0 }
     :: broken[me] -> goto gone
     fi;
 end_running:
@@ -74,7 +82,15 @@ end_running:
     :: broken[me] -> goto gone
     od;
 gone:
-    broken[me] = true
+    atomic {
+        broken[me] = true;
+        state = 0;
+        next = 0;
+        do
+        :: to_copy[me] ? _, _
+        :: empty(to_copy[me]) -> break
+        od
+    }
 }
 
 /* order_commit: any wait for a target may also time out. */
@@ -85,8 +101,8 @@ inline commit(target, done)
     :: to_deputy[target] ? READY, _ ->
         to_copy[target] ! GO, 0;
         if
-        :: done = true
-        :: skip /* Sending seems to fail, though the message arrives. */
+        :: to_deputy[target] ? RUNNING, _ -> done = true
+        :: skip /* The copy may be running by now. */
         fi
     :: skip
     fi;
@@ -147,16 +163,20 @@ as_deputy:
     :: broken[committed] -> assert(faulted[committed]); goto ended
     od;
 ended:
-    for (old : 0 .. MOVES - 1) {
-        broken[old] = true
+    atomic {
+        for (old : 0 .. MOVES - 1) {
+            broken[old] = true
+        }
     }
 }
 
-active proctype fault()
+active [2] proctype fault()
 {
     byte victim;
-    select (victim : 0 .. MOVES - 1);
-    atomic { broken[victim] = true; faulted[victim] = true };
-    select (victim : 0 .. MOVES - 1);
-    atomic { broken[victim] = true; faulted[victim] = true }
+    atomic {
+        select (victim : 0 .. MOVES - 1);
+        broken[victim] = true;
+        faulted[victim] = faulted[victim] || has_run[victim];
+        victim = 0
+    }
 }

@@ -86,7 +86,7 @@ pids_on() {
 }
 
 as_root_on() {
-    on switch nsenter --mount --net --root --target "$(on switch pgrep -of "^on --serve $1")" "${@:2}"
+    on switch nsenter --mount --net --pid --uts --root --target "$(on switch pgrep -of "^on --serve $1")" "${@:2}"
 }
 
 mount_on() {

@@ -8,7 +8,9 @@
 #include <netinet/tcp.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/queue.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define STRANGER_PATIENCE_S 10.0
@@ -285,12 +287,12 @@ static void set_option(int fd, int level, int name, int value)
 static struct channel *open_remote(struct event_base *events, int fd, const struct key *identity,
                                    const struct channel_role *role)
 {
-    /* A silent peer is given up after 200 s, a little later than PVM gives up its host. */
+    /* A silent peer is given up after 310 s, like a moved task's link, which this may become. */
     set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1);
     set_option(fd, SOL_SOCKET, SO_KEEPALIVE, 1);
     set_option(fd, IPPROTO_TCP, TCP_KEEPIDLE, 10);
     set_option(fd, IPPROTO_TCP, TCP_KEEPINTVL, 10);
-    set_option(fd, IPPROTO_TCP, TCP_KEEPCNT, 20);
+    set_option(fd, IPPROTO_TCP, TCP_KEEPCNT, 30);
     struct channel *channel = channel_open_local(events, fd, role);
     channel->encrypts = true;
     channel->held = json_array();
@@ -302,7 +304,9 @@ static struct channel *open_remote(struct event_base *events, int fd, const stru
 
 struct channel *channel_accept(struct event_base *events, int fd, const struct channel_role *role)
 {
-    if (stranger_count == MOST_STRANGERS)
+    struct rlimit files = {0};
+    getrlimit(RLIMIT_NOFILE, &files);
+    while (stranger_count > 0 && (rlim_t)stranger_count >= MIN(MOST_STRANGERS, files.rlim_cur / 4))
         channel_close(TAILQ_FIRST(&strangers));
     struct channel *channel = open_remote(events, fd, &(struct key){{0}}, role);
     if (!channel->closed) {

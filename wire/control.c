@@ -1,5 +1,6 @@
 #include "wire/control.h"
 
+#include "sense/process.h"
 #include "wire/advice.h"
 #include "wire/channel.h"
 #include "wire/hook_protocol.h"
@@ -7,9 +8,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/file.h>
+#include <unistd.h>
 
 struct call {
     struct channel *channel;
@@ -71,6 +74,20 @@ json_t *control_call(const char *type, json_t *message, double patience_s, struc
     return NULL;
 }
 
+bool control_kill_daemon(bool only_if_stopped)
+{
+    int fd = rundir_connect(RUNDIR_CONTROL, SOCK_STREAM, HOOK_PATIENCE_MS);
+    if (fd < 0)
+        return false;
+    int pid = rundir_trusted_peer(fd);
+    bool is_killed = pid && (!only_if_stopped || process_is_stopped(pid)) && kill(pid, SIGKILL) == 0;
+    /* The connection ends with its listener. */
+    if (is_killed)
+        poll(&(struct pollfd){fd, POLLIN, 0}, 1, 1000);
+    close(fd);
+    return is_killed;
+}
+
 bool rundir_make(struct error *error)
 {
     if (rundir_ensure())
@@ -94,4 +111,13 @@ int rundir_lock(struct error *error)
         return -1;
     }
     return fd;
+}
+
+bool rundir_is_locked(void)
+{
+    int fd = open(rundir_path("").text, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    bool is_locked = fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) != 0;
+    if (fd >= 0)
+        close(fd);
+    return is_locked;
 }

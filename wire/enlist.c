@@ -79,6 +79,23 @@ void enlist_send(int tid, const char *text)
     pvm_send(tid, ENLIST_TEXT);
 }
 
+int enlist_launcher(const char *daemon, const json_t *request, struct error *error)
+{
+    int launcher = enlist_spawn(daemon, (char *[]){"--launch", NULL}, 1, error);
+    char *text = must(json_dumps(request, JSON_COMPACT));
+    if (launcher)
+        enlist_send(launcher, text);
+    free(text);
+    return launcher;
+}
+
+char *enlist_hear_parent(void)
+{
+    int parent = pvm_parent();
+    pvm_notify(PvmTaskExit, ENLIST_EXIT, 1, &parent);
+    return enlist_next(monotonic_s() + JOIN_PATIENCE_S).text;
+}
+
 struct enlist_event enlist_next(double deadline_s)
 {
     struct enlist_event event = {0};

@@ -21,6 +21,10 @@ json_t *enlist_hosts(void);
 /* Returns the tid, whose exit will be notified; or 0. */
 int enlist_spawn(const char *daemon, char **arguments, int host, struct error *error);
 void enlist_send(int tid, const char *text);
+/* enlist_spawn of the launcher. REQUEST follows in a message, since it may be too long for an argument. */
+int enlist_launcher(const char *daemon, const json_t *request, struct error *error);
+/* The parent's text, which the caller frees; NULL if the parent ends first. */
+char *enlist_hear_parent(void);
 
 struct enlist_event {
     int tid;    /* 0 after the deadline */

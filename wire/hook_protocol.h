@@ -9,8 +9,10 @@ enum {
     /* Covers every message, page and image. Parts that differ in it do not work together. */
     PROTOCOL_VERSION = 2,
     MAX_HOSTS = 4095, /* PVM's own limit */
+    TID_HOST_SHIFT = 18,
     HOOK_PATIENCE_MS = 350,
     WAKE_PATIENCE_S = 4000, /* above the time-outs of a suspend and a resume together */
+    VACATE_PATIENCE_S = 30,
 };
 
 /* How `pvmlb run` instructs the hook. */
@@ -26,13 +28,14 @@ enum {
 /* A host is known by the host field of its tids, 1 for the master. */
 static inline int host_of_tid(int tid)
 {
-    return tid >> 18 & MAX_HOSTS;
+    return tid >> TID_HOST_SHIFT & MAX_HOSTS;
 }
 
 enum hook_request_kind {
     HOOK_PLACE = 1, /* answered by an int32_t for each host of the request: how many tasks go there */
     HOOK_COLLECT,   /* answered by struct hook_order, then reported on by struct move_report */
     HOOK_CLAIM,     /* answered by an int32_t, the host's number, once it is awake */
+    HOOK_VACATE,    /* answered by an int32_t once the host's visitors have gone home */
 };
 
 struct hook_host {
@@ -44,7 +47,7 @@ struct hook_request {
     uint32_t version;
     uint32_t kind;
     char policy[16];
-    char name[256];     /* of the program to be spawned, without its folder; or of the host that is claimed */
+    char name[256];     /* of the program to be spawned, without its folder; or of a host */
     int32_t task_count; /* 0 only passes on the hosts, and gets no answer */
     int32_t claimed;    /* the host's number, if it has no name here. With neither, all hosts are claimed. */
     int32_t host_count; /* so many struct hook_host follow */

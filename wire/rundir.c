@@ -36,18 +36,22 @@ struct rundir_path rundir_pvmd_log(void)
     return in_pvm_tmp("pvml", "");
 }
 
+bool rundir_is_private(void)
+{
+    struct stat status;
+    if (lstat(rundir_path("").text, &status) != 0)
+        return false;
+    errno = EPERM;
+    return S_ISDIR(status.st_mode) && status.st_uid == geteuid() && (status.st_mode & 077) == 0;
+}
+
 bool rundir_ensure(void)
 {
     if (!*rundir_path(RUNDIR_TASK_PREFIX "v4294967295").text) {
         errno = ENAMETOOLONG;
         return false;
     }
-    struct rundir_path folder = rundir_path("");
-    struct stat status;
-    if ((mkdir(folder.text, 0700) != 0 && errno != EEXIST) || lstat(folder.text, &status) != 0)
-        return false;
-    errno = EPERM;
-    return S_ISDIR(status.st_mode) && status.st_uid == geteuid() && (status.st_mode & 077) == 0;
+    return (mkdir(rundir_path("").text, 0700) == 0 || errno == EEXIST) && rundir_is_private();
 }
 
 int rundir_connect(const char *name, int type, int timeout_ms)
@@ -55,7 +59,8 @@ int rundir_connect(const char *name, int type, int timeout_ms)
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     memcpy(address.sun_path, rundir_path(name).text, sizeof address.sun_path);
     struct timeval patience = {timeout_ms / 1000, timeout_ms % 1000 * 1000L};
-    int fd = *address.sun_path ? socket(AF_UNIX, type | SOCK_CLOEXEC, 0) : -1;
+    /* A stranger's socket could keep us waiting before we have seen whose it is. */
+    int fd = *address.sun_path && rundir_is_private() ? socket(AF_UNIX, type | SOCK_CLOEXEC, 0) : -1;
     if (fd < 0)
         return -1;
     setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);

@@ -28,7 +28,9 @@ struct rundir_path rundir_pvmd_file(void);
 
 struct rundir_path rundir_pvmd_log(void);
 
-/* Makes the folder if need be. Fails with EPERM if it is a link, someone else's, or open to others. */
+/* Fails with EPERM if it is a link, someone else's, or open to others. */
+bool rundir_is_private(void);
+/* The same, after making the folder if need be. */
 bool rundir_ensure(void);
 
 /* Connects to one of the daemon's sockets. Every wait on the result ends after TIMEOUT_MS. -1 on failure. */

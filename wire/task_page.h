@@ -64,6 +64,7 @@ struct task_page {
     _Atomic uint64_t polls;      /* libpvm's looks that do not wait: these cost one a millisecond at most */
     _Atomic int64_t cpu_base_ns; /* the task's CPU time, less this process's */
     _Atomic uint64_t pool_bytes; /* for the deputy to fault in before it acts on the pending order */
+    _Atomic int64_t room_bytes;  /* a visitor that grows beyond this resident size goes home */
     double credit_s;             /* that a visitor brings: see struct watch */
     uint32_t claims_hosts; /* its hook sees its spawns and requests for notice, and wakes the hosts that they
                               name */

@@ -1,4 +1,5 @@
-/* libFuzzer's entry for the target that $TARGET names. It puts that target's seed into corpus/. */
+/* libFuzzer's entry for the target that $TARGET names. It puts that target's seed into corpus/. Without
+ * $TARGET, it lists them. */
 #include "tests/fuzz/targets.h"
 
 #include <stdint.h>
@@ -9,16 +10,20 @@
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes);
 
-static const struct fuzz_target *target = fuzz_targets;
+static const struct fuzz_target *target;
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
     (void)argc, (void)argv;
     const char *name = getenv("TARGET");
-    while (target->name && (!name || strcmp(target->name, name) != 0))
-        target++;
-    if (!target->name)
-        abort();
+    for (const struct fuzz_target *const *each = fuzz_targets; *each; each++) {
+        if (!name)
+            puts((*each)->name);
+        else if (strcmp((*each)->name, name) == 0)
+            target = *each;
+    }
+    if (!target)
+        exit(name != NULL);
     target->write_seed("corpus/seed");
     return 0;
 }

@@ -43,8 +43,13 @@ static void require_later(double *last, double now)
 
 static void clocks(void)
 {
-    clockid_t kinds[] = {CLOCK_MONOTONIC,          CLOCK_BOOTTIME,          CLOCK_MONOTONIC_RAW,
-                         CLOCK_PROCESS_CPUTIME_ID, CLOCK_THREAD_CPUTIME_ID, 0};
+    clockid_t kinds[] = {CLOCK_MONOTONIC,
+                         CLOCK_BOOTTIME,
+                         CLOCK_MONOTONIC_RAW,
+                         CLOCK_PROCESS_CPUTIME_ID,
+                         CLOCK_THREAD_CPUTIME_ID,
+                         CLOCK_REALTIME,
+                         0};
     enum { KINDS = sizeof kinds / sizeof *kinds };
     double last[KINDS + 4] = {0};
     REQUIRE(clock_getcpuclockid(getpid(), &kinds[KINDS - 1]) == 0);
@@ -275,11 +280,31 @@ static void files(void)
     }
 }
 
+/* MILLISECONDS: after each such wait, adds the time of day to the file ledger.TID. A second copy of the task,
+ * or one that went on from an older state, would find the wrong length. */
+static void ledger(void)
+{
+    enum { BYTES = 1 << 20, LINE_BYTES = 12 };
+    static unsigned char state[BYTES];
+    char name[32];
+    long wait_ms = strtol(scenario_arguments[0], NULL, 10);
+    snprintf(name, sizeof name, "ledger.t%x", pvm_mytid());
+    int fd = open(name, O_WRONLY | O_CREAT | O_APPEND, 0600);
+    for (int round = 1; !told_to_stop(); round++) {
+        fill(state, BYTES, round);
+        REQUIRE(dprintf(fd, "%11ld\n", time(NULL)) == LINE_BYTES &&
+                lseek(fd, 0, SEEK_END) == (off_t)round * LINE_BYTES);
+        REQUIRE(pvm_trecv(-1, 1, &(struct timeval){wait_ms / 1000, wait_ms % 1000 * 1000}) == 0 &&
+                is_filled(state, BYTES, round));
+    }
+}
+
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        {"identity", identity},   {"clocks", clocks}, {"sleeps", sleeps}, {"signals", signals},
-        {"registers", registers}, {"memory", memory}, {"files", files},   {0},
+        {"identity", identity}, {"clocks", clocks},       {"sleeps", sleeps},
+        {"signals", signals},   {"registers", registers}, {"memory", memory},
+        {"files", files},       {"ledger", ledger},       {0},
     };
     (void)argc;
     return run_scenario(argv, scenarios);

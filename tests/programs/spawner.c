@@ -137,16 +137,17 @@ static void watch(void)
         REQUIRE(pvm_trecv(-1, TAG_GO, &(struct timeval){0, 100000}) == 0);
 }
 
+/* HOST */
+static void delete_host(void)
+{
+    REQUIRE(pvm_delhosts(scenario_arguments, 1, NULL) == 1);
+}
+
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        {"child", child},
-        {"spawn", spawn},
-        {"watch", watch},
-        {"catch", spawn_with_output},
-        {"burst", burst},
-        {"count", count_tasks},
-        {0},
+        {"child", child}, {"spawn", spawn},       {"watch", watch},        {"catch", spawn_with_output},
+        {"burst", burst}, {"count", count_tasks}, {"delete", delete_host}, {0},
     };
     (void)argc;
     return run_scenario(argv, scenarios);

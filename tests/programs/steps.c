@@ -127,6 +127,25 @@ static void take_memory(void)
         memory[at] = 1;
 }
 
+static void grow(void)
+{
+    enum { BYTES = 400 << 20 };
+    char *volatile memory = malloc(BYTES);
+    REQUIRE(memory);
+    memset(memory, 1, BYTES);
+}
+
+/* Prints how many it got. */
+static void use_all_descriptors(void)
+{
+    int first = dup(STDIN_FILENO);
+    int count = 1;
+    while (dup(STDIN_FILENO) >= 0)
+        count++;
+    REQUIRE(errno == EMFILE && printf("%d\n", count) > 0 && fflush(stdout) == 0 && close(first) == 0 &&
+            dup(STDIN_FILENO) == first);
+}
+
 /* Untouched, yet all of it would have to travel. */
 static void map_file(void)
 {
@@ -214,6 +233,8 @@ static void steps(void)
         {"unshare", unshare_memory},
         {"profile", start_profiling},
         {"take-memory", take_memory},
+        {"grow", grow},
+        {"descriptors", use_all_descriptors},
         {"sleep", sleep_long},
         {"wait", wait_in_pvm},
         {"exit", exit_with_7},

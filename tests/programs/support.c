@@ -60,15 +60,21 @@ int receive_int(int tid, int tag)
     return value;
 }
 
-int run_scenario(char **argv, const struct scenario *scenarios)
+const struct scenario *choose_scenario(char **argv, const struct scenario *scenarios)
 {
     REQUIRE(argv[1] != NULL);
     while (scenarios->name && strcmp(scenarios->name, argv[1]) != 0)
         scenarios++;
     REQUIRE(scenarios->name != NULL);
     scenario_arguments = argv + 2;
+    return scenarios;
+}
+
+int run_scenario(char **argv, const struct scenario *scenarios)
+{
+    const struct scenario *scenario = choose_scenario(argv, scenarios);
     setvbuf(stdout, NULL, _IOLBF, 0);
     REQUIRE(pvm_mytid() > 0);
-    scenarios->run();
+    scenario->run();
     return pvm_exit() < 0;
 }

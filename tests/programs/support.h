@@ -38,7 +38,9 @@ void spawn_copies(int count, int *tids, const char *where);
 void send_int(int tid, int tag, int value);
 int receive_int(int tid, int tag);
 
-/* Enrols, runs the scenario named by the first argument and leaves PVM. The list ends with a NULL name. */
+/* The one named by the first argument. The list ends with a NULL name. */
+const struct scenario *choose_scenario(char **argv, const struct scenario *scenarios);
+/* Enrols, runs that and leaves PVM. */
 int run_scenario(char **argv, const struct scenario *scenarios);
 extern char **scenario_arguments; /* after its name */
 

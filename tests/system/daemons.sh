@@ -96,15 +96,3 @@ test_names_stay_text() {
     equal "$(pvmlb ps --noheader | tr -d '[:print:]' | od -An -c | xargs)" n
     exits 1 'to a\?b: there is no such host' pvmlb migrate t40001 $'a\eb'
 }
-
-test_strangers_get_nothing() {
-    pvmlb start
-    local port
-    port=$(on node2 sed -n 's/.*started, port //p' "$RUNDIR/log")
-    exec 8<>"/dev/tcp/node2/$port"
-    # A hello that claims membership, then a well-formed frame without the key.
-    { head -c 64 /dev/zero && printf '\0\0\0\x27%016d{"type":"visit","id":1}' 0; } >&8
-    equal "$(wc -c <&8)" 64
-    not pids_on node2 pvmlb-restorer
-    status_is '.hosts[1].load != null'
-}

@@ -1,9 +1,6 @@
 # shellcheck shell=bash
+# Daemons, hosts and links that fail.
 # cluster: 60,60,60
-
-all_report() {
-    status_is '[.hosts[].load | numbers] | length == 3' 2>/dev/null
-}
 
 has_new_daemon() {
     local pids
@@ -52,50 +49,95 @@ test_a_daemon_that_is_told_to_end_stays_away_until_the_next_run() {
     wait $!
 }
 
-kill_daemons_at_random() {
-    until [[ -e stop ]]; do
-        sleep "0.$((RANDOM % 9 + 1))"
-        signal_on "node$((RANDOM % 3 + 1))" KILL pvmlbd 2>/dev/null || :
-        pvmlb start 2>/dev/null || :
+test_the_next_run_replaces_daemons_that_are_all_killed_or_stopped() {
+    start_task process identity
+    pvmlb migrate "$TID" node2
+    for signal in STOP KILL; do
+        for host in node1 node2 node3; do signal_on $host STOP pvmlbd; done
+        for host in node1 node2 node3; do signal_on $host $signal pvmlbd; done
+        on node3 pvmlb run true
+        all_report
+        is_on node2
     done
-}
-
-move_until() {
-    local deadline=$((SECONDS + 60))
-    : >answers
-    while (($(grep -c 'moved to' answers) < $1)); do
-        ((SECONDS < deadline)) || fail "too few moves: $(tail -3 answers)"
-        pvmlb migrate "$TID" "node$((RANDOM % 3 + 1))" >>answers 2>&1 || :
-    done
-}
-
-test_daemons_may_be_killed_in_the_middle_of_moves() {
-    start_task process memory
-    kill_daemons_at_random &
-    move_until 300
     finish_task
+}
+
+test_a_spawn_goes_ahead_whenever_a_daemon_fails() {
+    for action in kill stop; do
+        for host in node1 node2; do
+            for step in 1 2 3 4; do
+                eventually pvmlb start
+                meddle $host "$(daemon_on $host)" self $step $action
+                equal "$(LD_PRELOAD=$PARTS/libpvmhook.so on node2 spawner spawn spawner 0 '' 5 | grep -c siblings=5)" 5
+                is_reached
+                [[ $action == kill ]] || on $host kill -CONT "$VICTIM"
+            done
+        done
+    done
+}
+
+test_a_launch_that_is_killed_is_tried_again() {
+    pvmlb start
+    signal_on node3 STOP pvmd
+    signal_on node3 KILL pvmlbd
+    eventually pgrep -f 'pvmlbd --extend'
+    sleep 0.2
+    kill -KILL "$(pgrep -f 'pvmlbd --extend')"
+    signal_on node3 CONT pvmd
+    eventually all_report
+    eventually is_alone
+}
+
+test_the_largest_configuration_reaches_every_host_and_a_new_dispatcher() {
+    awk 'BEGIN { print "hosts = ("
+        for (i = 0; i < 1000; i++) printf "{ name = \"%0200d\"; thresholds = { lmax = 4; }; },\n", i
+        print "{ name = \"node*\"; thresholds = { lmin = 2; lmax = 5; }; });" }' >large.conf
+    pvmlb start -c large.conf
+    signal_on node1 KILL pvmlbd
+    eventually all_report
+    status_is 'all(.hosts[]; .lmax == 5)'
+}
+
+test_a_host_that_fails_during_a_spawn_costs_no_task() {
+    pvmlb start
+    signal_on node3 STOP pvmd
+    pvmlb run spawner spawn spawner 0 '' 6 >output &
+    eventually pids_on node2 spawner
+    signal_on node3 TERM pvmd
+    signal_on node3 CONT pvmd
+    wait $!
+    equal "$(head -1 output) $(grep -c siblings=6 output)" "result 6 6"
+}
+
+works_over_a_bad_link() {
+    spoil_link node2 "$1" "$2"
+    eventually pvmlb start
+    matches "$(pvmlb run pvm-primes --limit 3e6 --tasks 6)" '^216816 primes'
+    start_ledger node1 10
+    for host in node2 node3 node2 node1; do
+        eventually pvmlb migrate "$TID" $host
+        runs_on "$TID"
+    done
+    finish_ledgers
+    (($(wc -c <"$CLUSTER_DIR/node2.traffic") > 4000000))
+}
+
+test_a_loss_of_5_percent_only_costs_time() {
+    works_over_a_bad_link 0 5
+}
+
+test_a_delay_of_50_ms_only_costs_time() {
+    works_over_a_bad_link 50 0
 }
 
 test_a_host_that_is_cut_off_for_a_while_gets_no_tasks_and_loses_none() {
     start_task process identity
     pvmlb migrate "$TID" node2
-    on switch ip link set node2 down
+    cut_off node2
     eventually status_is '.hosts[1].state == "silent"'
     equal "$(pvmlb run spawner spawn spawner 0 '' 4 | grep siblings | grep -vc node2)" 4
-    on switch ip link set node2 up
+    reconnect node2
     eventually all_report
     pvmlb migrate "$TID" node3
     finish_task
-}
-
-# cluster: --no-pvm 60
-
-test_neither_a_missing_home_nor_a_second_virtual_machine_is_an_obstacle() {
-    HOME=/nonexistent pvmlb start
-    PVM_VMID=second pvmlb start
-    equal "$(pids_on node1 pvmlbd | wc -l)" 2
-    PVM_VMID=second pvmlb drain node1
-    status_is '.hosts[0].state != "drained"'
-    matches "$(HOME=/nonexistent pvmlb run pvm-primes --limit 1e5)" '^9592 primes'
-    matches "$(PVM_VMID=second pvmlb run pvm-primes --limit 1e5)" '^9592 primes'
 }

@@ -2,6 +2,7 @@
 
 #include "wire/channel.h"
 
+#include <event2/buffer.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -38,14 +39,21 @@ static void on_answer(json_t *answer, void *context)
     channel_close(exchange->client);
 }
 
-/* Over loopback. The loop ends when both ends have closed. */
+static int listen_on_loopback(struct sockaddr_in *address)
+{
+    *address = (struct sockaddr_in){.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    socklen_t size = sizeof *address;
+    int listener = socket(AF_INET, SOCK_STREAM, 0);
+    assert_true(bind(listener, (struct sockaddr *)address, size) == 0 && listen(listener, 1) == 0 &&
+                getsockname(listener, (struct sockaddr *)address, &size) == 0);
+    return listener;
+}
+
+/* The loop ends when both ends have closed. */
 static json_t *ask_with_key(const struct key *key, const char *type, json_t *message)
 {
-    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
-    socklen_t size = sizeof address;
-    int listener = socket(AF_INET, SOCK_STREAM, 0);
-    assert_true(bind(listener, (struct sockaddr *)&address, size) == 0 && listen(listener, 1) == 0 &&
-                getsockname(listener, (struct sockaddr *)&address, &size) == 0);
+    struct sockaddr_in address;
+    int listener = listen_on_loopback(&address);
     events = event_base_new();
     requests_served = 0;
     struct exchange exchange = {channel_connect(events, &address, &(struct key){{0}}, key, &role), NULL};
@@ -77,6 +85,56 @@ TEST(a_stranger_cannot_send_much)
     memset(padding, 'x', sizeof padding - 1);
     assert_null(ask_with_key(&cluster_key, "echo", json_pack("{s:s}", "padding", padding)));
     assert_int_equal(requests_served, 0);
+}
+
+/* Passes on what is waiting, and adds it to RECORD unless that is NULL. */
+static void pass_on(int from, int to, struct evbuffer *record)
+{
+    char bytes[1024];
+    event_base_loop(events, EVLOOP_NONBLOCK);
+    ssize_t count = recv(from, bytes, sizeof bytes, MSG_DONTWAIT);
+    if (count > 0 && write(to, bytes, (size_t)count) == count && record)
+        evbuffer_add(record, bytes, (size_t)count);
+}
+
+static int accept_pair(void)
+{
+    int ends[2];
+    assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
+    channel_accept(events, ends[0], &role);
+    return ends[1];
+}
+
+TEST(a_recorded_conversation_is_worth_nothing)
+{
+    struct sockaddr_in address;
+    struct evbuffer *record = evbuffer_new();
+    int listener = listen_on_loopback(&address);
+    events = event_base_new();
+    requests_served = 0;
+    channel_send(channel_connect(events, &address, &(struct key){{0}}, &cluster_key, &role), "echo",
+                 json_object());
+    int client = accept(listener, NULL, NULL);
+    int server = accept_pair();
+    while (requests_served == 0) {
+        pass_on(server, client, NULL);
+        pass_on(client, server, record);
+    }
+    size_t bytes = evbuffer_get_length(record);
+    const unsigned char *recorded = evbuffer_pullup(record, -1);
+    size_t hello_bytes = 2 * sizeof(struct key);
+    /* The frame again on the same connection, and all of it on a new one. Both are then closed. */
+    int second = accept_pair();
+    assert_true(write(server, recorded + hello_bytes, bytes - hello_bytes) > 0 &&
+                write(second, recorded, bytes) > 0);
+    close(client);
+    event_base_dispatch(events);
+    assert_int_equal(requests_served, 1);
+    event_base_free(events);
+    evbuffer_free(record);
+    close(second);
+    close(server);
+    close(listener);
 }
 
 struct frame {
@@ -115,4 +173,5 @@ TEST(a_frame_cannot_be_altered_replayed_or_reflected)
 
 SUITE(channel, cmocka_unit_test(only_the_holder_of_the_key_is_served),
       cmocka_unit_test(a_stranger_cannot_send_much),
+      cmocka_unit_test(a_recorded_conversation_is_worth_nothing),
       cmocka_unit_test(a_frame_cannot_be_altered_replayed_or_reflected));

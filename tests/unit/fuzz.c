@@ -6,8 +6,6 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MOST_BYTES = 2048 };
-
 /* Changes a byte, or copies a stretch to another place, or cuts off the end. */
 static size_t mutate(char *bytes, size_t count, struct random *random)
 {
@@ -22,30 +20,28 @@ static size_t mutate(char *bytes, size_t count, struct random *random)
     return kind == 7 ? at + 1 : count;
 }
 
-TEST(no_damage_to_a_sound_file_upsets_its_parser)
+TEST(no_damage_to_a_sound_input_upsets_its_parser)
 {
+    static struct fuzz_input seed;
+    static struct fuzz_input input;
     struct random random = {1};
-    for (const struct fuzz_target *target = fuzz_targets; target->name; target++) {
-        char seed[MOST_BYTES];
-        target->write_seed("seed");
-        assert_true(target->read("seed"));
-        FILE *file = must(fopen("seed", "r"));
-        size_t seed_bytes = fread(seed, 1, sizeof seed, file);
-        fclose(file);
+    for (const struct fuzz_target *const *target = fuzz_targets; *target; target++) {
+        (*target)->write_seed("seed");
+        if (!(*target)->read("seed"))
+            fail_msg("the seed of %s is refused", (*target)->name);
+        seed = *fuzz_input_read("seed");
         int refusals = 0;
         for (int round = 0; round < 400; round++) {
-            char bytes[MOST_BYTES];
-            size_t count = seed_bytes;
-            memcpy(bytes, seed, count);
+            input = seed;
             for (int changes = 0; changes <= round % 3; changes++)
-                count = mutate(bytes, count, &random);
-            file = must(fopen("input", "w"));
-            fwrite(bytes, 1, count, file);
+                input.count = mutate(input.bytes, input.count, &random);
+            FILE *file = must(fopen("input", "w"));
+            fwrite(input.bytes, 1, input.count, file);
             fclose(file);
-            refusals += !target->read("input");
+            refusals += !(*target)->read("input");
         }
         assert_in_range(refusals, 1, 400);
     }
 }
 
-SUITE(fuzz, cmocka_unit_test(no_damage_to_a_sound_file_upsets_its_parser));
+SUITE(fuzz, cmocka_unit_test(no_damage_to_a_sound_input_upsets_its_parser));
