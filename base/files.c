@@ -21,22 +21,23 @@ char *state_path(const char *kind, const char *extension)
                        extension);
 }
 
-static void make_folders(const char *path)
+static bool make_folders(const char *path)
 {
     char *copy = must(strdup(path));
-    for (char *slash = copy; *slash && (slash = strchr(slash + 1, '/')); *slash = '/') {
+    bool made = true;
+    for (char *slash = copy; made && *slash && (slash = strchr(slash + 1, '/')); *slash = '/') {
         *slash = '\0';
-        mkdir(copy, 0700);
+        made = access(copy, F_OK) == 0 || mkdir(copy, 0700) == 0 || errno == EEXIST;
     }
     free(copy);
+    return made;
 }
 
 bool file_replace(const char *path, bool (*write)(FILE *file, void *context), void *context,
                   struct error *error)
 {
-    make_folders(path);
     char *temporary = format_text("%s.XXXXXX", path);
-    int fd = mkostemp(temporary, O_CLOEXEC);
+    int fd = make_folders(path) ? mkostemp(temporary, O_CLOEXEC) : -1;
     FILE *file = fd < 0 ? NULL : fdopen(fd, "w");
     bool written = file && write(file, context) && fflush(file) == 0 && fsync(fd) == 0;
     written = file && fclose(file) == 0 && written && rename(temporary, path) == 0;

@@ -48,6 +48,27 @@ bench_stuck() {
     compare "pvm_spawn, dispatcher stuck" ms there stock
 }
 
+await_new_daemon() {
+    until [[ $(on "$1" pgrep -ox pvmlbd) != "$2" && $(pvmlb status --noheader 2>&1 | grep -cE ' (light|moderate|heavy) ') == 3 ]]; do sleep 0.02; done
+}
+
+bench_revival() {
+    local old
+    pvmlb start
+    for signal in KILL STOP; do
+        for host in node1 node3; do
+            for _ in {1..7}; do
+                sleep "1.$RANDOM"
+                old=$(on $host pgrep -ox pvmlbd)
+                on $host kill -$signal "$old"
+                note_ms $signal$host await_new_daemon $host "$old"
+            done
+            awk -v label="SIG$signal on $host, until all report again" '$1 > most { most = $1 + 0 }
+                END { printf "%s: at most %.2f s\n", label, most / 1000 }' "readings.$signal$host"
+        done
+    done
+}
+
 cpu_ns_of() {
     awk '{ total += $1 } END { printf "%.0f", total }' "/proc/$1"/task/*/schedstat
 }

@@ -103,6 +103,10 @@ bool states_load(const char *path, struct trace_hints hints, bool in_own_steps, 
         if (loaded)
             lay_out(&rows, gap_s, step_s, timeline);
     }
+    if (loaded && timeline->states[timeline->count - 1] == PRESENCE_UNKNOWN) {
+        free(timeline->states);
+        loaded = error_set(error, "%s: no state lasts for any time", path);
+    }
     trace_close(trace);
     free(rows.items);
     return loaded;

@@ -91,7 +91,7 @@ static void spawn(void)
             printf("error %d\n", tids[i]);
     }
     while (scenario_arguments[4] && access(scenario_arguments[4], F_OK) != 0)
-        usleep(20000);
+        REQUIRE(pvm_trecv(-1, TAG_GO, &(struct timeval){0, 20000}) == 0);
     for (int i = 0; i < started; i++)
         send_int(tids[i], TAG_GO, 0);
 }

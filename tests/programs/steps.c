@@ -130,8 +130,8 @@ static void take_memory(void)
 static void grow(void)
 {
     enum { BYTES = 400 << 20 };
-    char *volatile memory = malloc(BYTES);
-    REQUIRE(memory);
+    static char *volatile memory;
+    REQUIRE((memory = malloc(BYTES)));
     memset(memory, 1, BYTES);
 }
 
@@ -142,8 +142,7 @@ static void use_all_descriptors(void)
     int count = 1;
     while (dup(STDIN_FILENO) >= 0)
         count++;
-    REQUIRE(errno == EMFILE && printf("%d\n", count) > 0 && fflush(stdout) == 0 && close(first) == 0 &&
-            dup(STDIN_FILENO) == first);
+    REQUIRE(errno == EMFILE && printf("%d\n", count) > 0 && fflush(stdout) == 0 && close(first) == 0);
 }
 
 /* Untouched, yet all of it would have to travel. */

@@ -48,9 +48,10 @@ test_no_secret_is_in_arguments_environments_files_or_traffic() {
         on $host sh -c 'cat /proc/[0-9]*/cmdline /proc/[0-9]*/environ; find . -type f -exec cat {} +' 2>/dev/null || :
     done | cat - "$CLUSTER_DIR/node2.traffic" >"$CLUSTER_DIR/seen"
     grep -aqE 'key [0-9a-f]{64}' "$CLUSTER_DIR/seen"
+    basenc --base16 -w0 "$CLUSTER_DIR/seen" >"$CLUSTER_DIR/seen.hex"
     for key in "${keys[@]}"; do
-        not grep -aq "$key" "$CLUSTER_DIR/seen"
-        equal "$(od -An -v -tx1 "$CLUSTER_DIR/seen" | tr -d ' \n' | grep -c "$key")" 0
+        not grep -aqF "$key" "$CLUSTER_DIR/seen"
+        not grep -qF "${key^^}" "$CLUSTER_DIR/seen.hex"
     done
     finish_task
 }

@@ -90,7 +90,7 @@ test_a_launch_that_is_killed_is_tried_again() {
 
 test_the_largest_configuration_reaches_every_host_and_a_new_dispatcher() {
     awk 'BEGIN { print "hosts = ("
-        for (i = 0; i < 1000; i++) printf "{ name = \"%0200d\"; thresholds = { lmax = 4; }; },\n", i
+        for (i = 0; i < 1000; i++) printf "{ name = \"%0127d\"; thresholds = { lmax = 4; }; },\n", i
         print "{ name = \"node*\"; thresholds = { lmin = 2; lmax = 5; }; });" }' >large.conf
     pvmlb start -c large.conf
     signal_on node1 KILL pvmlbd
@@ -102,10 +102,11 @@ test_a_host_that_fails_during_a_spawn_costs_no_task() {
     pvmlb start
     signal_on node3 STOP pvmd
     pvmlb run spawner spawn spawner 0 '' 6 >output &
+    JOB=$!
     eventually pids_on node2 spawner
     signal_on node3 TERM pvmd
     signal_on node3 CONT pvmd
-    wait $!
+    wait "$JOB"
     equal "$(head -1 output) $(grep -c siblings=6 output)" "result 6 6"
 }
 

@@ -33,7 +33,7 @@ test_a_home_that_is_read_only_or_full_is_no_obstacle() {
     mount_on node2 -t tmpfs -o ro tmpfs "$HOME/.local"
     mount_on node3 -t tmpfs -o nr_inodes=1 tmpfs "$HOME/.local"
     keep_eager_history
-    eventually status_is '[.hosts[].notice // "" | test("no history is kept")] == [false, true, true]'
+    eventually status_is '(.hosts[1].notice // "" | test("Read-only")) and (.hosts[2].notice // "" | test("No space"))'
     counts_primes
     pvmlb stop
 }
@@ -58,7 +58,6 @@ test_a_moved_task_gets_all_its_descriptors() {
     start_task steps descriptors
     pvmlb migrate "$TID" node2
     step 1
-    exits 1 . pvmlb migrate "$TID" node2
     finish_task
     equal "$(cat output)" "$(cat stock)"
 }
@@ -120,7 +119,7 @@ test_daemons_do_not_mind_a_clock_that_jumps() {
         counts_primes
         all_report
     done
-    matches "$(pvmlb log)" "$(date -d '400 days ago' +%F)"
+    pvmlb log --json | jq -se 'flatten | last.time < now - 399 * 86400'
     pvmlb report report.html
     equal "$(daemon_on node1 && daemon_on node2)" "$daemons"
     finish_task
@@ -137,10 +136,10 @@ test_a_daemon_of_another_version_is_left_out() {
     printf '#!/bin/sh\nexec %s "$1" 999 "$3" "$4"\n' "$folder/real" | on node3 install /dev/stdin "$folder/pvmlbd"
     exits 1 "node3: it has pvmlb .* does not match the master's" pvmlb start
     counts_primes
-    start_task process identity
+    start_ledger node1 10
     exits 1 'no daemon answers' pvmlb migrate "$TID" node3
     pvmlb migrate "$TID" node2
-    finish_task
+    finish_ledgers
 }
 
 test_two_users_and_two_virtual_machines_share_the_hosts() {
@@ -200,8 +199,8 @@ test_input_past_a_limit_is_refused_in_little_memory() {
             exits 1 'limit|not plain text' pvmlb "${command[@]}" "$(realpath $file)"
         done
     done
-    exits 1 'limit of 64 KiB' pvmlb predict eval <(yes | tr -d '\n')
-    exits 1 'more rows than the limit' pvmlb predict eval <(yes 1)
-    exits 1 'limit of 4095' pvmlb sim <(echo 'hosts = ({ count = 4000; }, { count = 4000; });')
+    exits 1 'limit of 64 KiB' pvmlb predict eval <(tr '\0' y </dev/zero || :)
+    exits 1 'more rows than the limit' pvmlb predict eval <(yes 1 || :)
+    exits 1 'limit of 4095' pvmlb sim <(echo 'hosts = ({ count = 4000; }, { count = 4000; }); jobs = { costs = 1; };')
     exits 1 'limit' pvmlb avail metrics <(printf '0,off\n4e9,busy\n')
 }

@@ -147,6 +147,7 @@ TEST(files_of_states_are_read_as_people_save_them)
         {"0,available\n300,bussy\n", ":2: 'bussy' is not a state"},
         {"seconds,state\nn/a,off\n300,off\n", ":2: this row is not a time"},
         {"seconds,state\n", "no state in this file"},
+        {"seconds,state\n600,\n900,off\n900,\n", "no state lasts"},
         {"0,off\n1000000000,off\n", "limit of 3660 days"},
         {"1772409600000,off\n", "not in seconds"}};
     for (size_t i = 0; i < COUNT_OF(wrong); i++) {
