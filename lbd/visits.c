@@ -41,6 +41,8 @@ void visits_share_memory(void)
     int count = count_visitors();
     double share_bytes = count > 0 ? spare_bytes() / count : 0;
     struct task *task = NULL;
+    if (share_bytes < 0)
+        tasks_evict_visitors();
     LIST_FOREACH (task, &tasks, link) {
         if (task->page->visitor && task->page->pid)
             task->page->room_bytes = (int64_t)(process_resident_bytes(task->page->pid) + share_bytes);

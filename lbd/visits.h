@@ -8,7 +8,7 @@ channel_handler visits_request;
 /* Sends all visitors home, answers when they have gone, and takes no more for a while. */
 channel_handler visits_vacate;
 
-/* Tells each visitor how far it may grow. */
+/* Tells each visitor how far it may grow, or to go home if the host needs the memory back. */
 void visits_share_memory(void);
 
 #endif

@@ -31,11 +31,11 @@ stop_meddling() {
 }
 
 cut_off() {
-    on switch ip link set "$1" down
+    on switch ip link set "$1" nomaster
 }
 
 reconnect() {
-    on switch ip link set "$1" up
+    on switch ip link set "$1" master switch
 }
 
 # spoil_link HOST DELAY_MS LOSS_PERCENT: each way. Its traffic is recorded in $CLUSTER_DIR/HOST.traffic.

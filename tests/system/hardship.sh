@@ -75,10 +75,14 @@ test_daemons_that_run_out_of_descriptors_or_memory_cost_no_task() {
     finish_task
 }
 
-test_a_task_that_outgrows_a_foreign_host_goes_home() {
+test_a_task_goes_home_before_a_foreign_host_runs_out_of_memory() {
     echo 'MemAvailable: 50000 kB' >"$CLUSTER_DIR/meminfo"
     mount_on node2 --bind "$CLUSTER_DIR/meminfo" /proc/meminfo
     start_task steps grow
+    pvmlb migrate "$TID" node2
+    echo 'MemAvailable: 10000 kB' >"$CLUSTER_DIR/meminfo"
+    eventually ps_is '.[0].host == "node1"'
+    echo 'MemAvailable: 50000 kB' >"$CLUSTER_DIR/meminfo"
     pvmlb migrate "$TID" node2
     step 1
     is_on node1

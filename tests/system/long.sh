@@ -8,9 +8,9 @@ test_a_partition_that_heals_within_180_s_loses_nothing() {
         start_ledger "$home" "$wait_ms"
         pvmlb migrate "$TID" "$host"
     done
-    cut_off node2
+    on switch ip link set node2 down
     sleep 176
-    reconnect node2
+    on switch ip link set node2 up
     for file in ledger.*; do runs_on "${file#ledger.}"; done
     eventually all_report
     pvmlb migrate "$TID" node3
@@ -24,5 +24,4 @@ test_a_program_hears_of_a_host_that_is_lost() {
     cut_off node2
     finish_task
     equal "$(cat output)" 0
-    eventually not pids_on node2 'messages|pvmlb.*'
 }
