@@ -62,7 +62,7 @@ hold_move() {
 
 # A task for each step, and then one cut for all, until every wait for an acknowledgement has run out.
 test_the_link_may_be_cut_and_acknowledgements_dropped() {
-    local tids=() movers=() visitors=() step daemon
+    local tids=() movers=() watchers=() visitors=() step daemon
     for ((step = 0; step < 30; step++)); do
         start_ledger node1 1000
         tids+=("$TID")
@@ -80,8 +80,13 @@ test_the_link_may_be_cut_and_acknowledgements_dropped() {
     done
     cut_off node2
     touch "$CLUSTER_DIR/release"
-    sleep 10.5
-    for tid in "${tids[@]:0:6}" "${tids[@]:8:6}"; do runs_on "$tid"; done
+    sleep 10
+    # Those that wait for an answer have given up by now. All at once, since TCP tries at 13 s and then not until 26.
+    for tid in "${tids[@]:5:9}"; do
+        runs_on "$tid" &
+        watchers+=($!)
+    done
+    for watcher in "${watchers[@]}"; do wait "$watcher"; done
     reconnect node2
     wait "${movers[@]}" || :
     (($(grep -vc 'moved to' answers) >= 15))
