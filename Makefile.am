@@ -22,8 +22,8 @@ completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = completion/pvmlb
 dist_doc_DATA = README.md
 manualdir = $(docdir)/docs
-dist_manual_DATA = $(addprefix docs/, architecture.md availability.md cluster.md development.md migration.md \
-	performance.md prediction.md primes.svg report.png scheduling.md security.md standby.md tuning.md)
+dist_manual_DATA = $(addprefix docs/, architecture.md availability.md cluster.md development.md faults.md \
+	migration.md performance.md prediction.md primes.svg report.png scheduling.md security.md standby.md tuning.md)
 noinst_LIBRARIES = libpvmlb.a
 EXTRA_DIST = CHANGELOG.md quickstart \
 	$(addprefix debian/, changelog control copyright pvmlb.lintian-overrides rules source/format)
