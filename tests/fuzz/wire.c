@@ -86,9 +86,9 @@ static void seed_requests(const char *path)
         "{'type':'status','id':12}",
     };
     FILE *file = must(fopen(path, "w"));
-    json_t *report =
-        json_pack("{s:s,s:s,s:o}", "type", "report", "model", "last", "report",
-                  report_to_json(&(struct report){.power = {2, 1}, .kind = {1, 1, 1}, .rule = {0.5, 1.5}}));
+    json_t *report = json_pack(
+        "{s:s,s:s,s:o}", "type", "report", "model", "last", "report",
+        report_to_json(&(struct report){.power = {2, 1}, .kind = {1, 1, 1}, .rule = {0.5, 1.5, true}}));
     json_dumpf(report, file, JSON_COMPACT);
     json_decref(report);
     for (size_t i = 0; i < COUNT_OF(lines); i++) {

@@ -104,6 +104,7 @@ test_a_moved_task_follows_the_wall_clock_of_its_home() {
     runs_on "$TID"
     (($(tail -1 "ledger.$TID") - EPOCHSECONDS < 2 && EPOCHSECONDS - $(tail -1 "ledger.$TID") < 30))
     meddle node1 "$(pgrep -x process)" self 86400 skew
+    # shellcheck disable=SC2016
     eventually awk -v least=$((EPOCHSECONDS + 86400)) 'END { exit $1 < least }' "ledger.$TID"
     finish_ledgers
 }
