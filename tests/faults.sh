@@ -7,7 +7,7 @@ daemon_on() {
 }
 
 all_report() {
-    status_is 'all(.hosts[]; .load != null)' 2>/dev/null
+    status_is '.hosts != [] and all(.hosts[]; .load != null)' 2>/dev/null
 }
 
 # meddle HOST PID ARG...: returns once tests/programs/meddler.c is watching. Sets NEWS, from which its news is read.

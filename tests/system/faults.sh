@@ -94,8 +94,7 @@ test_the_largest_configuration_reaches_every_host_and_a_new_dispatcher() {
         print "{ name = \"node*\"; thresholds = { lmin = 2; lmax = 5; }; });" }' >large.conf
     pvmlb start -c large.conf
     signal_on node1 KILL pvmlbd
-    eventually all_report
-    status_is 'all(.hosts[]; .lmax == 5)'
+    eventually status_is '[.hosts[].lmax] == [5, 5, 5]' 2>/dev/null
 }
 
 test_a_host_that_fails_during_a_spawn_costs_no_task() {
