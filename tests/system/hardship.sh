@@ -16,7 +16,7 @@ test_a_full_disk_costs_no_task() {
     start_task process identity
     pvmlb migrate "$TID" node2
     for host in node2 node3; do
-        mount_on $host -o remount,size=1m "$CLUSTER_LOCAL"
+        mount_on $host --options-mode ignore -o remount,size=1m "$CLUSTER_LOCAL"
         on $host dd if=/dev/zero of=filler status=none 2>/dev/null || :
     done
     exits 1 'No space' pvmlb migrate "$TID" node3
