@@ -48,7 +48,8 @@ groups_of_tasks() {
     says 2 '^(joined|left) prognosis 0, negative 0$'
     run thb 3
     says 32 '^joined group'
-    run frsg <<<$'4\n5'
+    # Its Fortran twin frsg adds to a variable that it never sets, so on some CPUs it fails under stock PVM too.
+    run trsg <<<$'4\n5' || equal $? 1
     says 1 'Test OK: .* is +2870'
     run gexamp 4
     says 3 '^0x[0-9a-f]{5,7}$'
