@@ -29,6 +29,8 @@ bool wake_all_hosts(void);
 
 /* As `pvmlb ps --json` has them; or NULL. */
 json_t *list_tasks(struct error *error);
+/* {"tasks", "silent", "unhooked"}, from the daemons alone; or NULL. */
+json_t *ask_for_tasks(struct error *error);
 
 /* One line of `pvmlb log`; with no ENTRY, the headings. */
 void log_format(const json_t *entry, char *text, size_t size);

@@ -3,6 +3,7 @@
 #include "wire/control.h"
 #include "wire/enlist.h"
 #include "wire/hook_protocol.h"
+#include "wire/task_row.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -46,9 +47,31 @@ static void append_unhooked(json_t *rows, json_t *unhooked)
         append_if_unhooked(rows, unhooked, &tasks[i]);
 }
 
-json_t *list_tasks(struct error *error)
+static json_t *name_columns(const json_t *row)
+{
+    static const char *const keys[TASK_COLUMNS] = {"tid",     "name",   "home",     "host",
+                                                   "moves",   "policy", "bytes",    "reason",
+                                                   "spawned", "moving", "failures", "failure"};
+    char tid[16];
+    snprintf(tid, sizeof tid, "t%x", (int)json_integer_value(json_array_get(row, COLUMN_TID)));
+    json_t *task = json_pack("{s:s}", keys[COLUMN_TID], tid);
+    for (size_t column = COLUMN_NAME; column < TASK_COLUMNS; column++)
+        json_object_set_nocheck(task, keys[column], json_array_get(row, column));
+    return task;
+}
+
+json_t *ask_for_tasks(struct error *error)
 {
     json_t *answer = control_call("ps", json_object(), LISTING_PATIENCE_S, error);
+    json_t *rows = json_object_get(answer, "tasks");
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        json_array_set_new(rows, i, name_columns(json_array_get(rows, i)));
+    return answer;
+}
+
+json_t *list_tasks(struct error *error)
+{
+    json_t *answer = ask_for_tasks(error);
     json_t *rows = json_incref(json_object_get(answer, "tasks"));
     append_unhooked(rows, json_object_get(answer, "unhooked"));
     complain_of_each(json_object_get(answer, "silent"), "no daemon answers, so its tasks are not listed");

@@ -93,7 +93,7 @@ static void fetch(struct view *view)
                            LISTING_PATIENCE_S, &view->trouble)
             : NULL;
     /* Not by list_tasks, which may enrol in PVM and be seen there. */
-    json_t *tasks = log ? control_call("ps", json_object(), LISTING_PATIENCE_S, &view->trouble) : NULL;
+    json_t *tasks = log ? ask_for_tasks(&view->trouble) : NULL;
     add_histories(json_object_get(status, "hosts"), json_object_get(loads, "hosts"));
     for (int pane = 0; pane < PANES; pane++)
         table_destroy(&view->tables[pane]);

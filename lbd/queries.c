@@ -9,6 +9,7 @@
 #include "lbd/standby.h"
 #include "policy/receivers.h"
 #include "predict/forecaster.h"
+#include "wire/task_row.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -78,9 +79,14 @@ void queries_status(struct channel *channel, json_t *message, struct reply *repl
                                 chronicle_counts(), "hosts", hosts));
 }
 
+static int number_in(const json_t *row, enum task_column column)
+{
+    return (int)json_integer_value(json_array_get(row, column));
+}
+
 static int compare_tids(const void *left, const void *right)
 {
-    return message_int(*(json_t *const *)left, "tid") - message_int(*(json_t *const *)right, "tid");
+    return number_in(*(json_t *const *)left, COLUMN_TID) - number_in(*(json_t *const *)right, COLUMN_TID);
 }
 
 /* Why no other host can take the task, or NULL. */
@@ -88,10 +94,10 @@ static const char *obstacle_everywhere(json_t *task)
 {
     const char *obstacle = NULL;
     for (int number = 1; number < cluster->limit; number++) {
-        if (number == message_int(task, "host") || !member_is_up(number))
+        if (number == number_in(task, COLUMN_HOST) || !member_is_up(number))
             continue;
-        obstacle = members_obstacle(host_of_tid(message_int(task, "tid")), number,
-                                    json_number_value(json_object_get(task, "bytes")));
+        obstacle = members_obstacle(number_in(task, COLUMN_HOME) & MAX_HOSTS, number,
+                                    json_number_value(json_array_get(task, COLUMN_BYTES)));
         if (!obstacle)
             break;
     }
@@ -107,12 +113,10 @@ static void append_tasks(json_t *rows, json_t *tasks)
     qsort(sorted, count, sizeof(json_t *), compare_tids);
     for (size_t i = 0; i < count; i++) {
         json_t *task = sorted[i];
-        int tid = message_int(task, "tid");
-        if (!*message_text(task, "reason"))
-            json_object_set_new(task, "reason", json_pack("s?", obstacle_everywhere(task)));
-        json_object_set_new(task, "tid", json_sprintf("t%x", tid));
-        json_object_set_new(task, "home", json_string(member_name(host_of_tid(tid))));
-        json_object_set_new(task, "host", json_string(member_name(message_int(task, "host"))));
+        if (json_is_null(json_array_get(task, COLUMN_REASON)))
+            json_array_set_new(task, COLUMN_REASON, json_pack("s?", obstacle_everywhere(task)));
+        for (enum task_column column = COLUMN_HOME; column <= COLUMN_HOST; column++)
+            json_array_set_new(task, column, json_string(member_name(number_in(task, column))));
         json_array_append(rows, task);
     }
     free(sorted);

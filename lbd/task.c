@@ -178,3 +178,12 @@ json_t *task_describe(const struct task *task)
                      task_is_here(task) ? self.host : page->away_host, "moves", (int)page->moves, "policy",
                      policy_names[task->policy], "bytes", (json_int_t)task->image_bytes);
 }
+
+json_t *task_as_row(const struct task *task, bool is_moving)
+{
+    const struct task_page *page = task->page;
+    return json_pack("[i,s,i,i,i,s,I,s?,b,b,i,s*]", page->tid, task->name, self.host,
+                     task_is_here(task) ? self.host : page->away_host, (int)page->moves,
+                     policy_names[task->policy], (json_int_t)task->image_bytes, task_obstacle(task),
+                     page->spawned, is_moving, task->failures, task->failures ? task->failure : NULL);
+}

@@ -49,6 +49,8 @@ bool task_is_here(const struct task *task);
 void task_configure(struct task *task);
 double task_image_bytes(const struct task *task);
 json_t *task_describe(const struct task *task);
+/* As in wire/task_row.h. */
+json_t *task_as_row(const struct task *task, bool is_moving);
 
 void task_note_whereabouts(struct task *task, double now_s);
 /* CPUS is the host's capacity. */

@@ -93,12 +93,14 @@ static void consider(const char *file)
 void tasks_rescan(void)
 {
     tasks_remove_dead_pages(); /* first, since a new task may have the name of an old one */
+    const struct task *newest = LIST_FIRST(&tasks);
     DIR *folder = opendir(rundir_path("").text);
     for (struct dirent *entry = NULL; folder && (entry = readdir(folder));)
         consider(entry->d_name);
     if (folder)
         closedir(folder);
-    tasks_remove_dead_pages();
+    if (LIST_FIRST(&tasks) != newest)
+        tasks_remove_dead_pages();
 }
 
 static void on_settled(int fd, short what, void *context)

@@ -38,14 +38,9 @@ static void list_tasks(struct channel *channel, json_t *message, struct reply *r
     LIST_FOREACH (task, &tasks, link) {
         if (task->page->visitor)
             continue;
-        surveys += surveys < SURVEYS_AT_ONCE && task_survey(task, monotonic_s());
-        json_t *description = task_describe(task);
-        json_object_set_new(description, "reason", json_pack("s?", task_obstacle(task)));
-        json_object_update_new(description,
-                               json_pack("{s:b,s:b,s:i,s:s*}", "spawned", task->page->spawned, "moving",
-                                         moves_under_way(task->page->tid), "failures", task->failures,
-                                         "failure", task->failures ? task->failure : NULL));
-        json_array_append_new(list, description);
+        bool has_run = task->sampled_s == 0 || task->sampled_cpu_s != task->surveyed_cpu_s;
+        surveys += has_run && surveys < SURVEYS_AT_ONCE && task_survey(task, monotonic_s());
+        json_array_append_new(list, task_as_row(task, moves_under_way(task->page->tid)));
     }
     reply_send(reply, json_pack("{s:o,s:o}", "tasks", list, "unhooked", tasks_list_unhooked()));
 }
