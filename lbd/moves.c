@@ -200,8 +200,9 @@ static void ask_target(struct handover *handover, struct task *task, json_t *ord
         return;
     }
     task->image_bytes = task_image_bytes(task);
-    json_t *visit = task_describe(task);
-    handover->image_bytes = (uint64_t)json_integer_value(json_object_get(visit, "bytes"));
+    handover->image_bytes = (uint64_t)task->image_bytes;
+    json_t *visit = json_pack("{s:i,s:s,s:s,s:I}", "tid", task->page->tid, "name", task->name, "policy",
+                              policy_names[task->policy], "bytes", (json_int_t)handover->image_bytes);
     json_object_set(visit, "credit", json_object_get(order, "credit"));
     json_object_set_new(visit, "files", files_list(task->page->pid, &handover->files));
     handover->negotiation =

@@ -171,14 +171,6 @@ void task_poke(struct task *task)
         tgkill(task->page->pid, task->page->pid, TICK_SIGNAL);
 }
 
-json_t *task_describe(const struct task *task)
-{
-    const struct task_page *page = task->page;
-    return json_pack("{s:i,s:s,s:i,s:i,s:s,s:I}", "tid", page->tid, "name", task->name, "host",
-                     task_is_here(task) ? self.host : page->away_host, "moves", (int)page->moves, "policy",
-                     policy_names[task->policy], "bytes", (json_int_t)task->image_bytes);
-}
-
 json_t *task_as_row(const struct task *task, bool is_moving)
 {
     const struct task_page *page = task->page;

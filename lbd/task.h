@@ -48,7 +48,6 @@ bool task_is_here(const struct task *task);
 /* Looks up its program's settings. */
 void task_configure(struct task *task);
 double task_image_bytes(const struct task *task);
-json_t *task_describe(const struct task *task);
 /* As in wire/task_row.h. */
 json_t *task_as_row(const struct task *task, bool is_moving);
 

@@ -76,24 +76,23 @@ void visits_vacate(struct channel *channel, json_t *message, struct reply *reply
                                   monotonic_s() + VACATE_PATIENCE_S};
 }
 
-static const char *refusal_of(const json_t *visit)
+static const char *refusal_of(const json_t *visit, double room_bytes)
 {
     if (self.stopping)
         return "pvmlb is stopping on the target";
     if (monotonic_s() < vacant_until_s)
         return "the target is being deleted";
-    return json_number_value(json_object_get(visit, "bytes")) > spare_bytes()
-               ? move_outcome_text(MOVE_NO_MEMORY)
-               : NULL;
+    return json_number_value(json_object_get(visit, "bytes")) > room_bytes ? move_outcome_text(MOVE_NO_MEMORY)
+                                                                           : NULL;
 }
 
-static int make_page(json_t *visit)
+static int make_page(json_t *visit, double room_bytes)
 {
     struct task_page page = {.version = PROTOCOL_VERSION,
                              .tid = message_int(visit, "tid"),
                              .spawned = true,
                              .visitor = true,
-                             .room_bytes = (int64_t)spare_bytes(),
+                             .room_bytes = (int64_t)room_bytes,
                              .credit_s = json_number_value(json_object_get(visit, "credit"))};
     snprintf(page.name, sizeof page.name, "%s", message_text(visit, "name"));
     snprintf(page.policy, sizeof page.policy, "%s", message_text(visit, "policy"));
@@ -104,7 +103,8 @@ static int make_page(json_t *visit)
 
 void visits_request(struct channel *channel, json_t *message, struct reply *reply)
 {
-    const char *refusal = refusal_of(message);
+    double room_bytes = spare_bytes();
+    const char *refusal = refusal_of(message, room_bytes);
     if (refusal) {
         reply_fail(reply, "%s", refusal);
         return;
@@ -112,7 +112,7 @@ void visits_request(struct channel *channel, json_t *message, struct reply *repl
     /* The restorer only listens until the image comes, so it can start before the answer is out. */
     int fds[2 + MOST_HELD_FILES] = {channel_socket(channel)};
     json_t *matched = files_match(json_object_get(message, "files"), fds + 2);
-    fds[1] = make_page(message);
+    fds[1] = make_page(message, room_bytes);
     char *arguments[] = {self.restorer_path, NULL};
     int restorer = 0;
     int failure = fds[1] < 0 ? errno

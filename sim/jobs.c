@@ -48,8 +48,8 @@ static void spawn(struct world *world, int job_number, int number)
         host->by_serial =
             must(reallocarray(host->by_serial, 2 * (size_t)host->spawned + 1, sizeof(struct sim_task *)));
     int serial = host->spawned++ & TID_SERIAL_MASK;
-    *task =
-        (struct sim_task){.job = job_number, .tid = number << 18 | serial, .host = number, .watch.demand = 1};
+    *task = (struct sim_task){
+        .job = job_number, .tid = number << TID_HOST_SHIFT | serial, .host = number, .watch.demand = 1};
     host->by_serial[serial] = task;
     world->outcome.is_overcrowded |= ++host->homed > MOST_TASKS_PER_HOST;
     if (job->user->daemons) {
