@@ -23,7 +23,7 @@ static bool is_nobody(int pid, void *context)
 static bool record(FILE *file, double period_s, double count)
 {
     struct capacity capacity;
-    struct runqueue *queue = runqueue_create();
+    struct runqueue *queue = runqueue_create(0);
     double start_s = monotonic_s();
     bool written = fputs("seconds,value\n", file) >= 0;
     for (long taken = 0; written && (double)taken < count; taken++) {

@@ -105,7 +105,7 @@ static void take_first_sample(void)
 
 void monitor_start(void)
 {
-    runqueue = runqueue_create();
+    runqueue = runqueue_create(self.pvmd_pid);
     forecaster = forecaster_create(
         (struct forecaster_settings){MODEL_AUTO, 1, self.settings.refit_error, (uint64_t)self.host});
     trainer_tend(forecaster);

@@ -39,6 +39,7 @@ bool procfs_parse_stat(const char *text, struct thread_state *state)
     /* Numbered as in proc(5). */
     enum {
         FIRST_NUMBER = 4,
+        PARENT = 4,
         FLAGS = 9,
         NICE = 19,
         THREADS = 20,
@@ -57,6 +58,7 @@ bool procfs_parse_stat(const char *text, struct thread_state *state)
             return false;
         fields[i] = strtoll(at, &at, 10);
     }
+    state->parent = (int)fields[PARENT];
     state->is_kernel = fields[FLAGS] & KERNEL_THREAD;
     state->thread_count = (int)fields[THREADS];
     state->cpu = (int)fields[CPU];

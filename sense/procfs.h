@@ -14,6 +14,7 @@ double procfs_field(const char *text, const char *key, double missing);
 struct thread_state {
     bool runnable;
     bool is_kernel;
+    int parent;
     int thread_count;
     int cpu;
     double weight; /* its claim on a CPU, 1 for an ordinary process */

@@ -14,6 +14,8 @@
 struct process {
     int pid;
     bool was_runnable;
+    bool is_new;
+    bool was_ours;
     double cpu_s;
 };
 
@@ -21,6 +23,7 @@ struct runqueue {
     struct process *processes; /* by pid, as /proc lists them */
     size_t count;
     long newest_pid;
+    int spawner;
     bool sees_kernel_threads; /* if so, no process is hidden from us */
 };
 
@@ -32,11 +35,12 @@ struct tally {
     double beside;  /* those on our cores, outside our quota */
 };
 
-struct runqueue *runqueue_create(void)
+struct runqueue *runqueue_create(int spawner)
 {
     struct runqueue *queue = allocate(1, sizeof *queue);
     char text[1024];
     struct thread_state state;
+    queue->spawner = spawner;
     queue->sees_kernel_threads =
         procfs_read(text, sizeof text, "/proc/2/stat") && procfs_parse_stat(text, &state) && state.is_kernel;
     return queue;
@@ -70,7 +74,9 @@ static void list_processes(struct runqueue *queue)
         if (count == room)
             listed = must(reallocarray(listed, room *= 2, sizeof *listed));
         bool known = old < queue->count && queue->processes[old].pid == pid;
-        listed[count++] = known ? queue->processes[old] : (struct process){.pid = pid, .was_runnable = true};
+        listed[count++] =
+            known ? queue->processes[old]
+                  : (struct process){.pid = pid, .was_runnable = true, .is_new = queue->count > 0};
     }
     if (proc)
         closedir(proc);
@@ -79,25 +85,26 @@ static void list_processes(struct runqueue *queue)
     queue->count = count;
 }
 
-/* Adds a thread's claim on our cores to *WEIGHT. Returns how many threads its process has. */
-static int weigh_thread(int pid, int thread, struct tally *tally, double *weight)
+/* Adds a thread's claim on our cores to *WEIGHT. */
+static struct thread_state weigh_thread(int pid, int thread, struct tally *tally, double *weight)
 {
     char text[1024];
     struct thread_state state;
     if (!procfs_read(text, sizeof text, "/proc/%d/task/%d/stat", pid, thread) ||
         !procfs_parse_stat(text, &state))
-        return 0;
+        return (struct thread_state){0};
     tally->visible += state.runnable;
     /* A thread of higher priority takes more, but is usually brief, and never takes more than one core. */
     if (state.runnable && CPU_ISSET((size_t)state.cpu, &tally->capacity->cores))
         *weight += fmin(1, state.weight / tally->own_weight);
-    return state.thread_count;
+    return state;
 }
 
-static double weigh_process(int pid, struct tally *tally)
+static double weigh_process(int pid, struct tally *tally, int *parent)
 {
     double weight = 0;
-    if (weigh_thread(pid, pid, tally, &weight) > 1) {
+    struct thread_state first = weigh_thread(pid, pid, tally, &weight);
+    if (first.thread_count > 1) {
         char path[64];
         snprintf(path, sizeof path, "/proc/%d/task", pid);
         DIR *threads = opendir(path);
@@ -107,6 +114,7 @@ static double weigh_process(int pid, struct tally *tally)
         if (threads)
             closedir(threads);
     }
+    *parent = first.parent;
     return weight;
 }
 
@@ -133,10 +141,14 @@ double runqueue_sample(struct runqueue *queue, const struct capacity *capacity,
         if (cpu_s == process->cpu_s && !process->was_runnable)
             continue;
         int visible_before = tally.visible;
-        double weight = weigh_process(process->pid, &tally);
+        int parent = 0;
+        double weight = weigh_process(process->pid, &tally, &parent);
+        bool is_in_passing = process->was_ours || (process->is_new && parent > 0 && parent == queue->spawner);
         process->cpu_s = cpu_s;
         process->was_runnable = tally.visible > visible_before;
-        if (weight == 0 || process->pid == self || is_ours(process->pid, context))
+        process->is_new = false;
+        process->was_ours = process->pid == self || is_ours(process->pid, context);
+        if (weight == 0 || process->was_ours || is_in_passing)
             continue;
         if (!has_quota || cgroup_shares_quota("/proc", process->pid, &capacity->quota))
             tally.sharing += weight;

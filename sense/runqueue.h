@@ -9,7 +9,10 @@
 
 struct runqueue;
 
-struct runqueue *runqueue_create(void);
+/* A task is not claimed yet as it starts, and no longer as it ends, but must not pass for outside load then.
+ * So a new child of SPAWNER, if that is not 0, is left out of one sample, as is a process that was claimed.
+ */
+struct runqueue *runqueue_create(int spawner);
 void runqueue_destroy(struct runqueue *queue);
 
 /* Leaves out this process, and those that IS_OURS claims. A niced thread counts for its smaller share. */

@@ -82,7 +82,7 @@ static bool is_other_than(int pid, void *counted)
     return pid != *(const pid_t *)counted;
 }
 
-TEST(runnable_threads_are_counted_on_the_allowed_cores_only)
+static pid_t start_two_threads(void)
 {
     int ready[2];
     assert_int_equal(pipe(ready), 0);
@@ -95,24 +95,55 @@ TEST(runnable_threads_are_counted_on_the_allowed_cores_only)
         _exit(1);
     }
     assert_int_equal(read(ready[0], (char[1]){0}, 1), 1);
-    /* The rest of this machine is claimed as ours, and one core too many keeps hidden load out. */
+    close(ready[0]);
+    close(ready[1]);
+    return child;
+}
+
+/* The rest of this machine is claimed as ours, and one core too many keeps hidden load out. */
+static double sample_only(struct runqueue *queue, pid_t counted)
+{
     struct capacity capacity;
-    struct runqueue *queue = runqueue_create();
-    pid_t self = getpid();
     host_read_capacity(&capacity);
     CPU_SET(CPU_SETSIZE - 1, &capacity.cores);
-    double counted = runqueue_sample(queue, &capacity, is_other_than, &child);
-    double own = runqueue_sample(queue, &capacity, is_other_than, &self);
-    CPU_ZERO(&capacity.cores);
-    double elsewhere = runqueue_sample(queue, &capacity, is_other_than, &child);
+    return runqueue_sample(queue, &capacity, is_other_than, &counted);
+}
+
+static void clean_up(struct runqueue *queue, pid_t child)
+{
     kill(child, SIGKILL);
     waitpid(child, NULL, 0);
     runqueue_destroy(queue);
+}
+
+TEST(runnable_threads_are_counted_on_the_allowed_cores_only)
+{
+    pid_t child = start_two_threads();
+    struct runqueue *queue = runqueue_create(getpid());
+    double counted = sample_only(queue, child);
+    double elsewhere = runqueue_sample(queue, &(struct capacity){0}, is_other_than, &child);
+    double own = sample_only(queue, getpid());
+    clean_up(queue, child);
     assert_true(counted == 2 && own == 0 && elsewhere == 0);
+}
+
+TEST(a_task_is_no_outside_load_as_it_starts_or_ends)
+{
+    struct runqueue *queue = runqueue_create(getpid());
+    sample_only(queue, getpid());
+    pid_t child = start_two_threads();
+    double starting = sample_only(queue, child);
+    double never_claimed = sample_only(queue, child);
+    sample_only(queue, getpid());
+    double ending = sample_only(queue, child);
+    double gone_its_own_way = sample_only(queue, child);
+    clean_up(queue, child);
+    assert_true(starting == 0 && never_claimed == 2 && ending == 0 && gone_its_own_way == 2);
 }
 
 SUITE(sense, cmocka_unit_test(version_2_limits_come_from_the_tightest_ancestor),
       cmocka_unit_test(a_version_2_container_sees_its_limit_at_the_root),
       cmocka_unit_test(a_version_1_container_has_only_its_own_group_mounted),
       cmocka_unit_test(a_name_cannot_pose_as_a_state),
-      cmocka_unit_test(runnable_threads_are_counted_on_the_allowed_cores_only));
+      cmocka_unit_test(runnable_threads_are_counted_on_the_allowed_cores_only),
+      cmocka_unit_test(a_task_is_no_outside_load_as_it_starts_or_ends));
