@@ -1,7 +1,7 @@
 restorer_sources = \
-	migrate/depart.c migrate/deputy.c migrate/deputy_signals.c migrate/deputy_streams.c migrate/forward.c \
-	migrate/guard.c migrate/home_memory.c migrate/image_receive.c migrate/image_send.c migrate/link.c \
-	migrate/onward.c migrate/order.c \
+	migrate/depart.c migrate/deputy.c migrate/deputy_signals.c migrate/deputy_streams.c migrate/door.c \
+	migrate/forward.c migrate/guard.c migrate/home_memory.c migrate/image_receive.c migrate/image_send.c \
+	migrate/link.c migrate/mend.c migrate/onward.c migrate/order.c \
 	migrate/pool.c migrate/regions.c migrate/restorer.c migrate/sys.c migrate/traveller.c migrate/visitor.c \
 	migrate/visitor_streams.c migrate/x86_64/call_table.c migrate/x86_64/machine.c migrate/x86_64/entry.S \
 	migrate/x86_64/sigreturn.S

@@ -9,12 +9,8 @@
 #include "migrate/pool.h"
 #include "migrate/traveller.h"
 
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <sys/wait.h>
 
-/* PVM itself gives a host up after 180 s, and TCP may then wait another 120 s before it next tries. */
-enum { LINK_DEATH_MS = 310 * 1000 };
 /* The task's calls wait meanwhile, and the daemon withdraws an order that is not soon collected. */
 enum { POOL_PATIENCE_NS = 1000000000 };
 
@@ -46,14 +42,22 @@ static void queue_jump_of_clock(void)
     wall_lead_ns = lead_ns;
 }
 
+/* The task's clocks lag by the time that a message takes, but a deadline that has passed must look so to it.
+ */
+static void queue_clocks(void)
+{
+    int64_t clocks_ns[SHIFTED_CLOCKS];
+    traveller_read_home_clocks(clocks_ns);
+    link_queue(task, MESSAGE_CLOCKS, clocks_ns, sizeof clocks_ns, NULL, 0);
+}
+
 static void adopt_spare_link(void)
 {
-    int death_ms = LINK_DEATH_MS;
     task = deputy_spare_link();
+    mend_begin(task, MENDING_AS_DEPUTY);
     notices_sent = 0;
     wall_lead_ns = 0;
     queue_jump_of_clock();
-    SYS(setsockopt, task->fd, IPPROTO_TCP, TCP_USER_TIMEOUT, &death_ms, sizeof death_ms);
     deputy_signals_watch(task->fd);
 }
 
@@ -61,6 +65,7 @@ static void queue_caught_signal(void)
 {
     siginfo_t caught;
     if (deputy_signals_take(&caught)) {
+        queue_clocks();
         link_queue(task, MESSAGE_SIGNAL, &caught, sizeof caught, NULL, 0);
         notices_sent++;
     }
@@ -103,14 +108,18 @@ static void serve_call(struct message message)
     task->broken |= !call_is_sound(&call) || message.bytes != sizeof call + call.sent_bytes;
     if (!link_read(task, call_memory, call.sent_bytes))
         return;
+    mend_forget_to_mark(task);
     for (int i = 0; i < 6; i++)
         arguments[i] = call.arguments[i] + (call.pointers & 1U << i ? (long)call_memory : 0);
     int64_t result = make_call(&call, arguments);
     queue_notices();
     queue_jump_of_clock();
+    if (call.number == SYS_clock_nanosleep)
+        queue_clocks();
     link_queue(task, MESSAGE_RESULT, &result, sizeof result, call_memory + call.returned_from,
                call_returned_bytes(&call, result));
     link_flush(task);
+    mend_mark(task);
 }
 
 static enum move_outcome pass_onward(struct order *order)
@@ -150,6 +159,7 @@ static void handle_frozen_task(uint32_t cause)
         order_finish(&order, outcome);
     pool_drop();
     if (outcome != MOVE_DONE) {
+        mend_step_over_gap(task);
         link_send(task, MESSAGE_STAY, NULL, 0);
         return;
     }

@@ -150,7 +150,7 @@ static long unless_for_the_task(long result)
     return result == -EINTR && !has_caught && interrupted ? RESULT_RESTART : result;
 }
 
-long deputy_signals_blocking_call(struct link *task, long number, const long arguments[6], bool restarts)
+static long call_until_interrupted(struct link *task, long number, const long arguments[6], bool restarts)
 {
     begin_wait(restarts);
     SYS(fcntl, task->fd, F_SETFL, O_ASYNC);
@@ -159,6 +159,27 @@ long deputy_signals_blocking_call(struct link *task, long number, const long arg
     SYS(fcntl, task->fd, F_SETFL, 0);
     end_wait();
     return unless_for_the_task(result);
+}
+
+/* Whether (fd, buffer, count) is all transferred unless a signal comes. */
+static bool transfers_all(long number, const long arguments[6])
+{
+    return number == SYS_write || number == SYS_sendto ||
+           (number == SYS_recvfrom && (arguments[3] & (MSG_WAITALL | MSG_PEEK)) == MSG_WAITALL);
+}
+
+long deputy_signals_blocking_call(struct link *task, long number, const long arguments[6], bool restarts)
+{
+    long result = call_until_interrupted(task, number, arguments, restarts);
+    /* A reset of the link must not shorten a transfer. */
+    while (result > 0 && result < arguments[2] && transfers_all(number, arguments) && interrupted &&
+           !has_caught && !link_has_input(task)) {
+        long rest[6] = {arguments[0], arguments[1] + result, arguments[2] - result,
+                        arguments[3], arguments[4],          arguments[5]};
+        long more = call_until_interrupted(task, number, rest, restarts);
+        result += MAX(more, 0);
+    }
+    return result;
 }
 
 long deputy_signals_select(struct link *task, long number, const long arguments[6])

@@ -31,6 +31,8 @@ static bool has(const fd_set *set, int fd)
 
 static void preview(struct link *task, int fd, bool readable)
 {
+    if (readable && !mend_has_room(task, sizeof bytes))
+        return;
     long unread = readable ? SYS(recvfrom, fd, bytes, sizeof bytes, MSG_PEEK | MSG_DONTWAIT) : 0;
     /* An end, an error or a new connection is for libpvm to meet in a call of its own. */
     if (readable && unread <= 0)

@@ -77,11 +77,16 @@ static bool pack_kinds(struct packed *packed, const struct call_shape *shape, co
     return true;
 }
 
+static bool is_deputy_s_own(int fd)
+{
+    return fd == visitor.deputy_fds[0] || fd == visitor.deputy_fds[1];
+}
+
 static bool pack(struct packed *packed, const struct call_shape *shape, const long arguments[6])
 {
     for (int i = 0; i < 6; i++) {
         int kind = shape->arguments[i].kind;
-        if ((kind == ARGUMENT_FD && (int)arguments[i] == visitor.deputy_fd) ||
+        if ((kind == ARGUMENT_FD && is_deputy_s_own((int)arguments[i])) ||
             (kind == ARGUMENT_NULL && arguments[i]))
             return false;
         packed->call.arguments[i] = arguments[i];

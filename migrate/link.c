@@ -9,10 +9,13 @@ void link_open(struct link *link, int fd)
     link->fd = fd;
     link->broken = fd < 0;
     link->read_at = link->read_end = link->queued = 0;
+    link->mending = (struct mending){.door_fd = -1};
 }
 
 void link_close(struct link *link)
 {
+    if (link->mending.door_fd >= 0)
+        SYS(close, link->mending.door_fd);
     if (link->fd >= 0)
         SYS(close, link->fd);
     link_open(link, -1);
@@ -30,10 +33,15 @@ static void transmit(struct link *link, const char *data, size_t bytes)
 {
     struct iovec parts[] = {{link->output, link->queued}, {(void *)data, bytes}};
     struct msghdr message = {.msg_iov = parts, .msg_iovlen = 2};
+    mend_keep(link, link->output, link->queued);
+    mend_keep(link, data, bytes);
     link->queued = 0;
     while (!link->broken && parts[0].iov_len + parts[1].iov_len > 0) {
         long sent = SYS(sendmsg, link->fd, &message, MSG_NOSIGNAL);
-        link->broken = sent < 0 && sent != -EINTR;
+        if (sent < 0 && sent != -EINTR) {
+            link->broken = !mend(link, sent);
+            return;
+        }
         for (int i = 0; i < 2 && sent > 0; i++) {
             size_t done = MIN((size_t)sent, parts[i].iov_len);
             parts[i] = (struct iovec){(char *)parts[i].iov_base + done, parts[i].iov_len - done};
@@ -88,8 +96,9 @@ static void note_received(struct link *link, long got, bool may_be_empty)
 {
     link->read_at = 0;
     link->read_end = got > 0 ? (uint32_t)got : 0;
+    link->mending.received += link->read_end;
     if (got <= 0 && got != -EINTR && got != RESULT_RESTART && !(may_be_empty && got == -EAGAIN))
-        link->broken = true;
+        link->broken = !mend(link, got);
 }
 
 bool link_poll(struct link *link)

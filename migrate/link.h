@@ -2,7 +2,7 @@
 #ifndef PVMLB_MIGRATE_LINK_H
 #define PVMLB_MIGRATE_LINK_H
 
-#include "migrate/sys.h"
+#include "migrate/mend.h"
 
 enum message_type {
     /* An image, in either direction. */
@@ -14,7 +14,8 @@ enum message_type {
     MESSAGE_DOOR,    /* struct door, in answer to MESSAGE_OPEN */
     MESSAGE_SENT,    /* struct move_report of an onward image */
     MESSAGE_READY,   /* uint32_t move_outcome of restoring */
-    MESSAGE_RUNNING, /* in answer to MESSAGE_GO: the move is committed when the deputy reads this */
+    MESSAGE_RUNNING, /* struct door, in answer to MESSAGE_GO: the move is committed when the deputy reads this
+                      */
     MESSAGE_CALL,    /* struct call, and its memory */
     MESSAGE_STREAM,  /* struct stream_note, and bytes to write; not answered */
     MESSAGE_CANCEL,  /* abandon the call that is waiting */
@@ -26,6 +27,7 @@ enum message_type {
     MESSAGE_PREVIEW,     /* struct stream_preview, and unread bytes */
     MESSAGE_SIGNAL,      /* siginfo_t */
     MESSAGE_CLOCK_SET,   /* int64_t nanoseconds by which home's wall clock has jumped */
+    MESSAGE_CLOCKS,      /* what home's clocks have reached, as in struct go */
     MESSAGE_HALT,        /* please freeze */
     MESSAGE_OPEN,        /* to a restorer: the image will come on a connection of its own */
     MESSAGE_SEND_ONWARD, /* struct directions */
@@ -49,6 +51,7 @@ struct link {
     uint32_t read_at;
     uint32_t read_end;
     uint32_t queued;
+    struct mending mending;
     char input[LINK_BUFFER_BYTES];
     char output[LINK_BUFFER_BYTES];
 };

@@ -11,13 +11,10 @@ static struct link direct;
 enum move_outcome onward_arrange(struct order *order, struct link *task, struct link *target)
 {
     struct directions directions = {.held = order->held};
-    struct sockaddr_in address = {0};
-    socklen_t size = sizeof address;
     if (!link_send(target, MESSAGE_OPEN, NULL, 0) ||
         !link_expect(target, MESSAGE_DOOR, &directions.door, sizeof directions.door) ||
-        SYS(getpeername, target->fd, &address, &size) != 0)
+        !door_locate(&directions.door, target->fd))
         return MOVE_LINK_FAILED;
-    directions.door.address.sin_addr = address.sin_addr;
     struct move_report sent = {0};
     link_send(task, MESSAGE_SEND_ONWARD, &directions, sizeof directions);
     if (!link_expect(task, MESSAGE_SENT, &sent, sizeof sent))
@@ -32,19 +29,14 @@ static bool knows_password(const struct door *door)
     link_set_patience(&direct, PASSWORD_PATIENCE_S);
     bool read = link_expect(&direct, MESSAGE_DOOR, password, sizeof password);
     link_set_patience(&direct, TRANSFER_PATIENCE_S);
-    return read && ((password[0] ^ door->password[0]) | (password[1] ^ door->password[1])) == 0;
+    return read && door_opens_to(door, password);
 }
 
 static struct link *admit_sender(struct link *deputy)
 {
-    struct door door = {0};
-    socklen_t size = sizeof door.address;
-    struct pollfd events[] = {{(int)SYS(socket, AF_INET, SOCK_STREAM | SOCK_NONBLOCK), POLLIN, 0},
-                              {deputy->fd, POLLIN, 0}};
-    bool waiting = SYS(listen, events[0].fd, SOMAXCONN) == 0 &&
-                   SYS(getsockname, events[0].fd, &door.address, &size) == 0 &&
-                   SYS(getrandom, door.password, sizeof door.password) == sizeof door.password &&
-                   link_send(deputy, MESSAGE_DOOR, &door, sizeof door);
+    struct door door;
+    struct pollfd events[] = {{door_open(&door), POLLIN, 0}, {deputy->fd, POLLIN, 0}};
+    bool waiting = events[0].fd >= 0 && link_send(deputy, MESSAGE_DOOR, &door, sizeof door);
     /* The deputy says nothing more until it has our verdict, so any news from it is that it has given up. */
     while (waiting && SYS(poll, events, 2, ACCEPT_PATIENCE_MS) > 0 && !events[1].revents) {
         link_open(&direct, (int)SYS(accept, events[0].fd));
@@ -70,7 +62,7 @@ struct link *onward_connect(const struct door *door)
     link_open(&direct, (int)SYS(socket, AF_INET, SOCK_STREAM));
     link_set_patience(&direct, TRANSFER_PATIENCE_S);
     SYS(setsockopt, direct.fd, IPPROTO_TCP, TCP_NODELAY, &enabled, sizeof enabled);
-    direct.broken |= SYS(connect, direct.fd, &door->address, sizeof door->address) != 0;
+    direct.broken |= door_knock(door, direct.fd) != 0;
     link_send(&direct, MESSAGE_DOOR, door->password, sizeof door->password);
     return &direct;
 }

@@ -5,14 +5,6 @@
 
 #include "migrate/order.h"
 
-#include <netinet/in.h>
-
-/* Where a restorer listens for one image, and the password for that. */
-struct door {
-    struct sockaddr_in address;
-    uint64_t password[2];
-};
-
 struct directions {
     struct door door;
     struct held_files held;

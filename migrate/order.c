@@ -28,8 +28,8 @@ static int connect_to_daemon(const struct task_page *page)
     return -1;
 }
 
-/* The program gets the lowest free descriptors, as it would at home, so the link takes the highest that
- * select can watch. */
+/* The program gets the lowest free descriptors, as it would at home, so the link and its door take the
+ * highest that select can watch. */
 static int move_out_of_the_way(int fd)
 {
     struct rlimit limit = {0};
@@ -62,7 +62,10 @@ static bool receive_order(struct order *order, struct link *target)
     if (rights.header.cmsg_type == SCM_RIGHTS)
         memcpy(&fd, CMSG_DATA(&rights.header), sizeof fd);
     link_open(target, fd < 0 ? -1 : move_out_of_the_way(fd));
-    if (target->broken && !order->homeward) {
+    fd = target->broken ? -1 : door_open(&target->mending.own_door);
+    target->mending.door_fd = fd < 0 ? -1 : move_out_of_the_way(fd);
+    if (target->mending.door_fd < 0 && !order->homeward) {
+        link_close(target);
         order_finish(order, MOVE_NO_DESCRIPTOR);
         order->daemon_fd = -1;
         return false;
@@ -90,11 +93,14 @@ enum move_outcome order_commit(const struct order *order, struct link *target, e
     uint32_t outcome = sent;
     if (outcome == MOVE_DONE && !link_expect(target, MESSAGE_READY, &outcome, sizeof outcome))
         outcome = MOVE_LINK_FAILED;
-    struct go go = {.deputy_fd = target->fd};
-    traveller_read_home_clocks(&go);
+    struct mending *mending = &target->mending;
+    struct go go = {.door = mending->own_door, .deputy_fds = {target->fd, mending->door_fd}};
+    traveller_read_home_clocks(go.clocks_ns);
     /* If only the answer is lost, the copy computes for a while in vain: all that it does passes here. */
     if (outcome == MOVE_DONE &&
-        !(link_send(target, MESSAGE_GO, &go, sizeof go) && link_expect(target, MESSAGE_RUNNING, NULL, 0)))
+        !(link_send(target, MESSAGE_GO, &go, sizeof go) &&
+          link_expect(target, MESSAGE_RUNNING, &mending->other_door, sizeof mending->other_door) &&
+          door_locate(&mending->other_door, target->fd)))
         outcome = MOVE_LINK_FAILED;
     if (outcome != MOVE_DONE) {
         link_close(target);

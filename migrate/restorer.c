@@ -6,24 +6,18 @@
 #include "migrate/traveller.h"
 #include "migrate/visitor.h"
 
+#include <sched.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
 enum { FIRST_BYTE_PATIENCE_S = 30, PARKING_BYTES = 1 << 20 };
 
-static void close_held_files(void)
-{
-    SYS(close_range, RESTORER_FIRST_FILE_FD, RESTORER_FIRST_FILE_FD + MOST_HELD_FILES);
-}
-
 /* A task that crashes cannot tell its deputy how, so a parent does. It is silent after SIGKILL, which may
  * have cut a message in two; the deputy takes a closed link to mean just that. */
 static _Noreturn void supervise(long child)
 {
     int32_t status = 0;
-    SYS(close, RESTORER_PAGE_FD);
-    close_held_files();
     while (SYS(wait4, child, &status) == -EINTR)
         ;
     if (WIFSIGNALED(status) && WTERMSIG(status) != SIGKILL)
@@ -129,7 +123,7 @@ static enum move_outcome restore(void)
         image_discard(link);
     if (link != &visitor.deputy)
         link_close(link);
-    close_held_files();
+    SYS(close_range, RESTORER_FIRST_FILE_FD, RESTORER_FIRST_FILE_FD + MOST_HELD_FILES);
     pool_drop();
     return outcome;
 }
@@ -141,7 +135,8 @@ void restorer_main(void)
     struct link *link = &visitor.deputy;
     sys_set_mask(UINT64_MAX);
     link_open(link, RESTORER_LINK_FD);
-    long child = SYS(clone, SIGCHLD);
+    /* The supervisor must have the link as it is at the end, mended or not. */
+    long child = SYS(clone, CLONE_FILES | SIGCHLD);
     if (child < 0)
         sys_exit(1);
     if (child > 0)
@@ -151,15 +146,20 @@ void restorer_main(void)
     link_set_patience(link, FIRST_BYTE_PATIENCE_S);
     uint32_t outcome = restore();
     link_set_patience(link, 0);
+    struct mending *mending = &link->mending;
+    if (outcome == MOVE_DONE && (mending->door_fd = door_open(&mending->own_door)) < 0)
+        outcome = MOVE_LINK_FAILED;
     struct go go;
     if (!link_send(link, MESSAGE_READY, &outcome, sizeof outcome) ||
-        !link_expect(link, MESSAGE_GO, &go, sizeof go))
+        !link_expect(link, MESSAGE_GO, &go, sizeof go) || !door_locate(&go.door, link->fd))
         sys_exit(1);
     traveller.departure.page->pid = (int32_t)visitor.pid;
-    visitor.deputy_fd = go.deputy_fd;
+    memcpy(visitor.deputy_fds, go.deputy_fds, sizeof go.deputy_fds);
+    mending->other_door = go.door;
     visitor.frame = traveller.frame;
     visitor_set_mask(*frame_mask(visitor.frame));
     traveller_arrive(&go);
-    link_send(link, MESSAGE_RUNNING, NULL, 0);
+    link_send(link, MESSAGE_RUNNING, &mending->own_door, sizeof mending->own_door);
+    mend_begin(link, MENDING_AS_TASK);
     traveller_resume();
 }

@@ -44,10 +44,10 @@ static clockid_t reference_clock(clockid_t clock)
     }
 }
 
-void traveller_read_home_clocks(struct go *go)
+void traveller_read_home_clocks(int64_t clocks_ns[SHIFTED_CLOCKS])
 {
     for (clockid_t clock = 0; clock < SHIFTED_CLOCKS; clock++)
-        go->clocks_ns[clock] = sys_clock_ns(reference_clock(clock));
+        clocks_ns[clock] = sys_clock_ns(reference_clock(clock));
 }
 
 static bool is_wall_clock(clockid_t clock)
@@ -61,6 +61,21 @@ void traveller_step_wall_clocks(int64_t by_ns)
     struct clock_shift *clocks = traveller.departure.clocks;
     for (clockid_t clock = 0; clock < SHIFTED_CLOCKS; clock++)
         clocks->by_ns[clock] += is_wall_clock(clock) ? by_ns : 0;
+    clocks->arrivals++;
+}
+
+void traveller_catch_up_clocks(const int64_t home_ns[SHIFTED_CLOCKS])
+{
+    struct clock_shift *clocks = traveller.departure.clocks;
+    for (clockid_t clock = 0; clock < SHIFTED_CLOCKS; clock++) {
+        if (is_wall_clock(clock) || clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID)
+            continue;
+        int64_t lag_ns = home_ns[clock] - sys_clock_ns(reference_clock(clock)) - clocks->by_ns[clock];
+        lag_ns = MAX(0, lag_ns);
+        clocks->by_ns[clock] += lag_ns;
+        if (clock == CLOCK_BOOTTIME)
+            traveller_step_wall_clocks(lag_ns);
+    }
     clocks->arrivals++;
 }
 

@@ -3,7 +3,7 @@
 #define PVMLB_MIGRATE_TRAVELLER_H
 
 #include "migrate/departure.h"
-#include "migrate/sys.h"
+#include "migrate/door.h"
 #include "wire/hook_protocol.h"
 
 #include <sys/resource.h>
@@ -48,8 +48,8 @@ struct traveller {
 /* What the deputy tells a restored task as it lets it run. */
 struct go {
     int64_t clocks_ns[SHIFTED_CLOCKS];
-    int32_t deputy_fd; /* the link's descriptor at home, which the task must not touch */
-    int32_t unused;
+    struct door door;
+    int32_t deputy_fds[2]; /* of the link and the door at home, which the task must not touch */
 };
 
 extern struct traveller traveller;
@@ -64,10 +64,12 @@ static inline size_t traveller_bytes(void)
 void traveller_freeze(ucontext_t *frame);
 /* Queues the pending signals again. */
 void traveller_release_signals(void);
-void traveller_read_home_clocks(struct go *go);
+void traveller_read_home_clocks(int64_t clocks_ns[SHIFTED_CLOCKS]);
 /* Sets the task's clocks by GO, or by this host's if that is NULL. */
 void traveller_arrive(const struct go *go);
 void traveller_step_wall_clocks(int64_t by_ns);
+/* Sets on those of the task's clocks that lag behind a reading of home's. */
+void traveller_catch_up_clocks(const int64_t home_ns[SHIFTED_CLOCKS]);
 _Noreturn void traveller_resume(void);
 
 /* The first file range that ends after ADDRESS, or NULL. */

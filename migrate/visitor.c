@@ -64,6 +64,7 @@ static struct message next_message(void)
     struct message message = link_next(&visitor.deputy);
     siginfo_t info;
     int64_t jump_ns = 0;
+    int64_t clocks_ns[SHIFTED_CLOCKS];
     switch (message.type) {
     case 0: /* The deputy has ended, or the task now runs elsewhere. */
         sys_exit(0);
@@ -73,6 +74,10 @@ static struct message next_message(void)
     case MESSAGE_CLOCK_SET:
         if (link_read_payload(&visitor.deputy, message, &jump_ns, sizeof jump_ns))
             traveller_step_wall_clocks(jump_ns);
+        return (struct message){0};
+    case MESSAGE_CLOCKS:
+        if (link_read_payload(&visitor.deputy, message, clocks_ns, sizeof clocks_ns))
+            traveller_catch_up_clocks(clocks_ns);
         return (struct message){0};
     case MESSAGE_SIGNAL:
         if (link_read_payload(&visitor.deputy, message, &info, sizeof info))
@@ -126,8 +131,10 @@ static bool has_outgrown_host(void)
 static void wait_unless_evicted(void)
 {
     struct pollfd link = {.fd = visitor.deputy.fd, .events = POLLIN};
-    while (!link_has_input(&visitor.deputy) && SYS(poll, &link, 1, EVICTION_CHECK_MS) == 0) {
-        if (is_evicted()) {
+    while (!link_has_input(&visitor.deputy)) {
+        if (SYS(poll, &link, 1, EVICTION_CHECK_MS) != 0) {
+            link_poll(&visitor.deputy);
+        } else if (is_evicted()) {
             link_send(&visitor.deputy, MESSAGE_CANCEL, NULL, 0);
             return;
         }
@@ -143,6 +150,7 @@ long visitor_ask(struct call *call)
     traveller.departure.page->calls += !(call->traits & CALL_PREVIEWS);
     link_queue(&visitor.deputy, MESSAGE_CALL, call, sizeof *call, call_memory, call->sent_bytes);
     link_flush(&visitor.deputy);
+    mend_mark(&visitor.deputy);
     if (call->traits & CALL_RESTARTS)
         wait_unless_evicted();
 
@@ -154,6 +162,7 @@ long visitor_ask(struct call *call)
         !link_read_payload(&visitor.deputy, answer, call_memory + call->returned_from,
                            call_returned_bytes(call, result)))
         sys_exit(0);
+    mend_forget_to_mark(&visitor.deputy);
     if (result == RESULT_RESTART)
         mask_is_told = false;
     return result;
@@ -192,6 +201,13 @@ static struct move_report send_image(struct link *link, const struct held_files 
     return report;
 }
 
+static void send_home(void)
+{
+    mend_begin_image(&visitor.deputy);
+    send_image(&visitor.deputy, NULL);
+    mend_end_image(&visitor.deputy);
+}
+
 static void send_onward(struct message message)
 {
     struct directions directions;
@@ -210,14 +226,14 @@ void visitor_freeze(enum freeze_cause cause)
     link_send(&visitor.deputy, MESSAGE_FROZEN, &value, sizeof value);
     struct message answer = next_answer();
     if (answer.type == MESSAGE_SEND_HOME)
-        send_image(&visitor.deputy, NULL);
+        send_home();
     if (answer.type == MESSAGE_SEND_ONWARD)
         send_onward(answer);
     if (answer.type != MESSAGE_STAY)
         next_answer();
     traveller_release_signals();
     halt_asked = mask_is_told = false;
-    /* Home could not take the task, for lack of memory. */
+    /* Home lacked the memory for the task, or the connection was reset. */
     if (cause != FREEZE_ASKED)
         sys_sleep_ns(HOME_RETRY_NS);
 }

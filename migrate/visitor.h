@@ -9,7 +9,7 @@ struct visitor {
     struct link deputy;
     ucontext_t *frame;
     long pid;              /* on this host */
-    int deputy_fd;         /* the link's descriptor at home */
+    int deputy_fds[2];     /* as in struct go */
     bool blocks_sigsys;    /* as far as the program knows */
     bool trusts_addresses; /* during one of libpvm's own calls */
     bool signal_raised;    /* since the task entered the restorer */

@@ -103,7 +103,8 @@ static long read_preview(struct stream *stream, long address, size_t wanted)
 
 static long write_behind(struct stream *stream, long address, size_t bytes)
 {
-    if (bytes == 0 || bytes > HELD_BYTES || bytes + WRITE_OVERHEAD_BYTES > stream->credit_bytes)
+    if (bytes == 0 || bytes > HELD_BYTES || bytes + WRITE_OVERHEAD_BYTES > stream->credit_bytes ||
+        !mend_has_room(&visitor.deputy, held_bytes + bytes))
         return RESULT_NEEDS_HOME;
     if (held_bytes > 0 && (held_for != stream || held_bytes + bytes > HELD_BYTES))
         visitor_streams_flush();

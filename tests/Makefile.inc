@@ -4,7 +4,7 @@ checked_sources = $(library_sources) $(daemon_sources) cli/hostfile.c pvmhook/ho
 	pvmhook/spawn_request.c
 fuzz_sources = tests/fuzz/files.c tests/fuzz/spawn.c tests/fuzz/targets.c tests/fuzz/wire.c
 if MIGRATION
-checked_sources += migrate/image_receive.c migrate/link.c migrate/pool.c migrate/sys.c
+checked_sources += migrate/door.c migrate/image_receive.c migrate/link.c migrate/mend.c migrate/pool.c migrate/sys.c
 fuzz_sources += tests/fuzz/image.c
 endif
 
@@ -30,7 +30,8 @@ test_programs = \
 check_PROGRAMS += $(test_programs)
 
 # For the faults.
-check_PROGRAMS += tests/programs/meddler tests/programs/relay tests/programs/stranger tests/programs/pvmlbd-tsan
+check_PROGRAMS += tests/programs/meddler tests/programs/relay tests/programs/severer tests/programs/stranger \
+	tests/programs/pvmlbd-tsan
 tests_programs_stranger_LDADD = tests/libsupport.a libpvmlb.a $(product_libraries)
 tests_programs_pvmlbd_tsan_SOURCES = $(library_sources) $(pvmlbd_SOURCES)
 tests_programs_pvmlbd_tsan_CFLAGS = $(AM_CFLAGS) -fsanitize=thread

@@ -1,7 +1,8 @@
 /* The hand-over of a task, as migrate/ does it, for the model checker spin. tests/run checks it.
  *
  * The original process is the task while that is at home, and otherwise its deputy. A move is out, onward or home.
- * At any moment a copy may be killed or its link cut, which drops whatever is on its way.
+ * At any moment a copy may be killed or its link cut, which drops whatever is on its way. A reset that is
+ * mended shows here only as an image that home could not take.
  *
  * - A copy acts only by a call that the deputy serves, and each action must follow from the one before: so no
  *   two copies ever both have an effect, and none starts again from an old state.
@@ -142,7 +143,7 @@ as_deputy:
         :: to_copy[old] ! SEND_HOME, 0;
             if
             :: to_deputy[old] ? IMAGE, state -> committed = HOME; broken[old] = true; goto at_home
-            :: to_deputy[old] ? IMAGE, _ /* Home lacks the memory. */
+            :: to_deputy[old] ? IMAGE, _ /* Home lacks the memory, or part of the image. */
             :: broken[old]
             fi
         :: used < MOVES ->

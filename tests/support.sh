@@ -48,7 +48,7 @@ exits() {
 eventually() {
     local deadline=$((SECONDS + 30))
     until "$@" >/dev/null; do
-        ((SECONDS < deadline)) || fail "line ${BASH_LINENO[0]}: never true: $*"$'\n'"$(pvmlb status && pvmlb ps && cat "$RUNDIR/log")"
+        ((SECONDS < deadline)) || fail "$(cat "$RUNDIR/log" && pvmlb status && pvmlb ps)"$'\n'"line ${BASH_LINENO[0]}: never true: $*"
         sleep 0.05
     done
 }
@@ -151,7 +151,7 @@ churn() {
     local -A movers=()
     local tid deadline=$((SECONDS + 60))
     : >answers
-    while (($(grep -c 'moved to' answers) < $1)); do
+    while (($(grep -c 'moved to' answers || :) < $1)); do
         kill -0 "$JOB" 2>/dev/null || fail "the task ended early: $(cat errors)"
         ((SECONDS < deadline)) || fail "too few moves: $(cut -d' ' -f2- answers | sort | uniq -c | sort -rn | head -5)"
         for tid in $(pvmlb ps --noheader | cut -d' ' -f1); do

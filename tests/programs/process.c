@@ -88,8 +88,7 @@ static void sleeps(void)
                      : kind == 2 ? select(0, NULL, NULL, NULL, &(struct timeval){0, NAP_MS * 1000L})
                                  : clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &deadline, NULL);
         double slept_s = seconds_on(CLOCK_MONOTONIC) - start_s;
-        /* Another host's clock is set late by the time that a message takes. */
-        REQUIRE(result == 0 && slept_s > (kind == 3 ? 0.5 : 0.99) * NAP_MS / 1e3 && slept_s < 100);
+        REQUIRE(result == 0 && slept_s > 0.99 * NAP_MS / 1e3 && slept_s < 100);
         burn(3000);
     }
 }

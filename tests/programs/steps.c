@@ -210,6 +210,13 @@ static void break_pipe(void)
     REQUIRE(pipe(ends) == 0 && close(ends[0]) == 0 && write(ends[1], "x", 1) == 0);
 }
 
+static void fill_pipe(void)
+{
+    static char bytes[200000];
+    int fd = open("pipe", O_WRONLY);
+    REQUIRE(write(fd, bytes, sizeof bytes) == sizeof bytes && close(fd) == 0);
+}
+
 static void replace_self(void)
 {
     execlp("uname", "uname", "-n", NULL);
@@ -240,6 +247,7 @@ static void steps(void)
         {"abort", abort},
         {"crash", crash},
         {"pipe", break_pipe},
+        {"fill-pipe", fill_pipe},
         {"exec", replace_self},
         {"map-file", map_file},
         {"enrol", enrol_again},

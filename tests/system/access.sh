@@ -72,7 +72,7 @@ test_a_stranger_cannot_take_the_place_of_a_moving_task() {
     touch "$CLUSTER_DIR/release"
     wait $!
     equal "$(cat <&8)$(cat <&9)" ""
-    equal "$(on node2 ss -Hltnp | grep -vc pvm)" 0
+    equal "$(on node2 ss -Hltn "sport = $port")" ""
     is_on node2
     finish_ledgers
 }

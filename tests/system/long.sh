@@ -24,4 +24,7 @@ test_a_program_hears_of_a_host_that_is_lost() {
     cut_off node2
     finish_task
     equal "$(cat output)" 0
+    # The copy there tried to go home as its pvmd gave up, and TCP's patience began anew.
+    sleep 180
+    eventually not pids_on node2 'messages|pvmlb.*'
 }
