@@ -53,6 +53,32 @@ struct event *daemon_timer(double delay_s, short flags, event_callback_fn callba
     return timer;
 }
 
+struct vigil {
+    struct reply *reply;
+    bool (*try_answer)(struct reply *reply, bool is_late);
+    struct event *timer;
+    double deadline_s;
+};
+
+static void check_vigil(int fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    struct vigil *vigil = context;
+    if (vigil->try_answer(vigil->reply, monotonic_s() >= vigil->deadline_s)) {
+        event_free(vigil->timer);
+        free(vigil);
+    }
+}
+
+void daemon_answer_when_ready(struct reply *reply, bool (*try_answer)(struct reply *reply, bool is_late),
+                              double period_s, double patience_s)
+{
+    struct vigil *vigil = allocate(1, sizeof *vigil);
+    *vigil = (struct vigil){reply, try_answer, daemon_timer(period_s, EV_PERSIST, check_vigil, vigil),
+                            monotonic_s() + patience_s};
+    check_vigil(-1, 0, vigil);
+}
+
 int daemon_spawn(char *const arguments[], const int *fds, int fd_count, int *pid)
 {
     posix_spawn_file_actions_t actions;

@@ -41,6 +41,11 @@ void daemon_end(void);
 /* Calls CALLBACK after DELAY_S, and again and again if FLAGS has EV_PERSIST. */
 struct event *daemon_timer(double delay_s, short flags, event_callback_fn callback, void *context);
 
+/* Calls TRY_ANSWER now, and then every PERIOD_S, until it says that it has answered. Once IS_LATE, it must.
+ */
+void daemon_answer_when_ready(struct reply *reply, bool (*try_answer)(struct reply *reply, bool is_late),
+                              double period_s, double patience_s);
+
 /* Starts a program with FDS as its descriptors from 3 on. PID may be NULL. Returns 0 or an errno. */
 int daemon_spawn(char *const arguments[], const int *fds, int fd_count, int *pid);
 

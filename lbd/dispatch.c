@@ -130,16 +130,34 @@ static void order(void *context, const struct move *move)
         event_base_once(self.events, -1, EV_TIMEOUT, on_not_ordered, copy, NULL);
 }
 
+static void unseat(struct member *member)
+{
+    if (!member->channel)
+        return;
+    channel_set_owner(member->channel, NULL);
+    channel_close(member->channel);
+    member->channel = NULL;
+    hosts_forget(cluster, member_number(member));
+}
+
+void dispatch_dismiss(int number)
+{
+    if (!members[number].name)
+        return;
+    journal_event("host", "%s has left the virtual machine", members[number].name);
+    free(members[number].name);
+    members[number].name = NULL;
+    unseat(&members[number]);
+    groups_form_soon();
+}
+
 static void on_deleted(struct channel *channel, json_t *message, struct reply *reply)
 {
     (void)message;
     struct member *member = channel_owner(channel);
-    if (member) {
-        journal_event("host", "%s has left the virtual machine", member_name(member_number(member)));
-        free(member->name);
-        member->name = NULL;
-    }
     reply_send(reply, json_object());
+    if (member && member_number(member) != MASTER_HOST)
+        dispatch_dismiss(member_number(member));
 }
 
 static void on_member_lost(struct channel *channel)
@@ -189,11 +207,7 @@ static const struct channel_role role = {.routes = routes, .closed = on_member_l
 
 static void seat(struct member *member, struct channel *channel, int port)
 {
-    if (member->channel) {
-        channel_set_owner(member->channel, NULL);
-        channel_close(member->channel);
-        hosts_forget(cluster, member_number(member));
-    }
+    unseat(member);
     free(member->notice);
     free(member->drained);
     json_decref(member->descriptor);

@@ -66,6 +66,15 @@ static json_t *list_other_tasks(void)
     return tids;
 }
 
+/* pvm_delhosts only begins it. A host that fell silent before the end would hold up all of PVM for minutes.
+ */
+static bool delete_to_the_end(const char *name, int tid)
+{
+    return pvm_notify(PvmHostDelete, ENLIST_EXIT, 1, &tid) == 0 &&
+           pvm_delhosts((char **)&name, 1, NULL) == 1 &&
+           enlist_next(monotonic_s() + JOIN_PATIENCE_S).tid == tid;
+}
+
 static bool delete_host(const char *name, struct error *error)
 {
     int count = 0;
@@ -82,7 +91,7 @@ static bool delete_host(const char *name, struct error *error)
     json_t *leave = control_call(
         "sleep", json_pack("{s:s,s:i,s:o}", "name", name, "speed", hosts->hi_speed, "tids", tids), 10, error);
     json_decref(leave);
-    return leave && (pvm_delhosts((char **)&name, 1, NULL) == 1 || error_set(error, "PVM did not delete it"));
+    return leave && (delete_to_the_end(name, hosts->hi_tid) || error_set(error, "PVM did not delete it"));
 }
 
 static bool add_host(const char *entry, struct error *error)

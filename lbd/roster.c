@@ -1,6 +1,7 @@
 #include "lbd/roster.h"
 
 #include "lbd/daemon.h"
+#include "lbd/dispatch.h"
 #include "lbd/groups.h"
 #include "lbd/messages.h"
 #include "lbd/newcomers.h"
@@ -30,6 +31,8 @@ static bool replace_names(json_t *hosts)
                                                   : names[number] == member->name;
         if (same)
             continue;
+        if (!names[number] && number != MASTER_HOST)
+            dispatch_dismiss(number);
         free(member->name);
         member->name = names[number] ? must(strdup(names[number])) : NULL;
         member->start_failed = false;
@@ -143,35 +146,24 @@ struct member *roster_expecting(const struct key *identity)
     return NULL;
 }
 
-struct vigil {
-    struct reply *reply;
-    struct event *timer;
-    double deadline_s;
-};
-
-static void check_vigil(int fd, short what, void *context)
+static bool answer_once_all_have_joined(struct reply *reply, bool is_late)
 {
-    (void)fd, (void)what;
-    struct vigil *vigil = context;
-    for (int number = 1; number <= MAX_HOSTS && monotonic_s() < vigil->deadline_s; number++)
+    for (int number = 1; number <= MAX_HOSTS && !is_late; number++)
         if (members[number].is_expected || (members[number].channel && !member_is_up(number)))
-            return;
+            return false;
     for (int number = 1; number <= MAX_HOSTS; number++) {
         members[number].start_failed |= members[number].is_expected;
         members[number].is_expected = false;
     }
     newcomers_excuse_child();
-    reply_send(vigil->reply, json_pack("{s:o}", "missing", hosts_without_daemon(true)));
-    event_free(vigil->timer);
-    free(vigil);
+    reply_send(reply, json_pack("{s:o}", "missing", hosts_without_daemon(true)));
+    return true;
 }
 
 void roster_await(struct channel *channel, json_t *message, struct reply *reply)
 {
     (void)channel, (void)message;
-    struct vigil *vigil = allocate(1, sizeof *vigil);
-    *vigil = (struct vigil){reply, daemon_timer(0.003, EV_PERSIST, check_vigil, vigil),
-                            monotonic_s() + JOIN_PATIENCE_S / 2};
+    daemon_answer_when_ready(reply, answer_once_all_have_joined, 0.003, JOIN_PATIENCE_S / 2);
 }
 
 void roster_notice(int number)

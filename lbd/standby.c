@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "lbd/daemon.h"
+#include "lbd/dispatch.h"
 #include "lbd/drain.h"
 #include "lbd/journal.h"
 #include "lbd/members.h"
@@ -44,6 +45,8 @@ static json_t *entries;      /* by name */
 static json_t *claimed_s;    /* by name, and under "" for all: when it was last asked for */
 static json_t *left_until_s; /* by name: till then, demand neither puts the host to sleep nor wakes it */
 static double blind_until_s;
+static char
+    *former_names[MAX_HOSTS + 1]; /* of hosts that have slept: programs may still hold their old tids */
 
 static struct sleeper *find_sleeper(const char *name, int number)
 {
@@ -63,6 +66,8 @@ static struct sleeper *add_sleeper(json_t *order, enum stage stage)
                                 .number = message_int(order, "host") & MAX_HOSTS,
                                 .stage = stage};
     LIST_INSERT_HEAD(&sleepers, sleeper, link);
+    free(former_names[sleeper->number]);
+    former_names[sleeper->number] = must(strdup(sleeper->name));
     return sleeper;
 }
 
@@ -208,8 +213,10 @@ static void on_helper_ended(int fd, short what, void *context)
     }
     if (sleeper->stage == STAGE_GOING) {
         sleeper->stage = STAGE_ASLEEP;
-        if (!sleeper->trouble)
+        if (!sleeper->trouble) {
+            dispatch_dismiss(members_find(sleeper->name));
             journal_event("standby", "%s is asleep", sleeper->name);
+        }
         if (sleeper->is_wanted || sleeper->trouble)
             wake(sleeper);
     } else if (sleeper->stage == STAGE_WAKING && sleeper->trouble) {
@@ -226,12 +233,12 @@ void standby_wake(struct channel *channel, json_t *message, struct reply *reply)
 {
     (void)channel;
     int number = message_int(message, "host") & MAX_HOSTS;
-    struct sleeper *sleeper = find_sleeper(message_text(message, "name"), number);
+    const char *name = !number                                         ? message_text(message, "name")
+                       : !members[number].name && former_names[number] ? former_names[number]
+                                                                       : member_name(number);
+    struct sleeper *sleeper = NULL;
     struct claim *claim = allocate(1, sizeof *claim);
-    *claim = (struct claim){.name = must(strdup(sleeper  ? sleeper->name
-                                                : number ? member_name(number)
-                                                         : message_text(message, "name"))),
-                            .reply = reply};
+    *claim = (struct claim){.name = must(strdup(name)), .reply = reply};
     LIST_INSERT_HEAD(&claims, claim, link);
     LIST_FOREACH (sleeper, &sleepers, link) {
         if (!*claim->name || strcmp(claim->name, sleeper->name) == 0)

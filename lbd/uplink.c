@@ -70,27 +70,22 @@ static void pin(struct channel *channel, json_t *message, struct reply *reply)
     reply_send(reply, json_pack("{s:b}", "found", found));
 }
 
-static void check_wind_down(int fd, short what, void *reply)
+static bool answer_once_all_are_home(struct reply *reply, bool is_late)
 {
-    (void)fd, (void)what;
-    static double began_s;
-    struct timeval pause = {0, 10000};
-    began_s = began_s > 0 ? began_s : monotonic_s();
     int displaced = tasks_evict_visitors();
-    if (displaced > 0 && monotonic_s() - began_s < WIND_DOWN_PATIENCE_S) {
-        event_base_once(self.events, -1, EV_TIMEOUT, check_wind_down, reply, &pause);
-        return;
-    }
+    if (displaced > 0 && !is_late)
+        return false;
     reply_send(reply, json_pack("{s:i}", "displaced", displaced));
     /* Without a dispatcher there is no answer to the user left to pass on. */
     if (!self.uplink)
         daemon_end();
+    return true;
 }
 
 void uplink_wind_down(struct reply *reply)
 {
     self.stopping = true;
-    check_wind_down(-1, 0, reply);
+    daemon_answer_when_ready(reply, answer_once_all_are_home, 0.01, WIND_DOWN_PATIENCE_S);
 }
 
 static void wind_down(struct channel *channel, json_t *message, struct reply *reply)

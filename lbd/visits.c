@@ -16,15 +16,13 @@
 #include <string.h>
 #include <unistd.h>
 
-/* More than a task can touch between two of its ticks. */
-#define RESERVE_BYTES 32e6
 #define VACANCY_S 10.0
 
 static double vacant_until_s;
 
 static double spare_bytes(void)
 {
-    return host_free_memory_bytes() - RESERVE_BYTES;
+    return host_free_memory_bytes() - VISITED_RESERVE_BYTES;
 }
 
 static int count_visitors(void)
@@ -49,31 +47,20 @@ void visits_share_memory(void)
     }
 }
 
-struct vacation {
-    struct reply *reply;
-    struct event *timer;
-    double deadline_s;
-};
-
-static void check_vacation(int fd, short what, void *context)
+static bool answer_once_vacant(struct reply *reply, bool is_late)
 {
-    (void)fd, (void)what;
-    struct vacation *vacation = context;
     vacant_until_s = monotonic_s() + VACANCY_S;
     tasks_evict_visitors();
-    if (count_visitors() > 0 && monotonic_s() < vacation->deadline_s)
-        return;
-    reply_send(vacation->reply, json_object());
-    event_free(vacation->timer);
-    free(vacation);
+    if (count_visitors() > 0 && !is_late)
+        return false;
+    reply_send(reply, json_object());
+    return true;
 }
 
 void visits_vacate(struct channel *channel, json_t *message, struct reply *reply)
 {
     (void)channel, (void)message;
-    struct vacation *vacation = allocate(1, sizeof *vacation);
-    *vacation = (struct vacation){reply, daemon_timer(0.005, EV_PERSIST, check_vacation, vacation),
-                                  monotonic_s() + VACATE_PATIENCE_S};
+    daemon_answer_when_ready(reply, answer_once_vacant, 0.005, VACATE_PATIENCE_S);
 }
 
 static const char *refusal_of(const json_t *visit, double room_bytes)

@@ -58,8 +58,10 @@ static struct site site_of(const struct host *host, const struct candidate *task
 bool flights_weigh(const struct flights *flights, struct choice move, struct choice *best, double now_s)
 {
     const struct report *target = &move.target->report;
+    double reserve_bytes = move.target->number == host_of_tid(move.task->tid) ? 0 : VISITED_RESERVE_BYTES;
     if (move.target == move.source ||
-        target->free_bytes < fmax(move.task->image_bytes * MEMORY_MARGIN, move.task->required_bytes))
+        target->free_bytes <
+            fmax(move.task->image_bytes * MEMORY_MARGIN + reserve_bytes, move.task->required_bytes))
         return false;
     move.prospect.is_relief = move.cause != CAUSE_TURN;
     move.prospect.task = move.task;

@@ -15,6 +15,9 @@ extern const char *const protocol_names[];
 
 enum { MOST_GROUP_HOSTS = 64 };
 
+/* Visitors must leave this free. It is more than a task can touch between two of its ticks. */
+#define VISITED_RESERVE_BYTES 32e6
+
 struct costs {
     double setup_cpu_s;    /* of any move */
     double gigabyte_cpu_s; /* to copy */

@@ -123,18 +123,42 @@ static void count_tasks(void)
     printf("%d\n", count);
 }
 
-/* HOST: asks for notice of its deletion, and fails if that comes. */
-static void watch(void)
+static int tid_of_host(const char *name)
 {
     int count = 0;
     struct pvmhostinfo *hosts = NULL;
     REQUIRE(pvm_config(&count, NULL, &hosts) >= 0);
-    while (count-- > 0)
-        if (strcmp(hosts[count].hi_name, scenario_arguments[0]) == 0)
-            REQUIRE(pvm_notify(PvmHostDelete, TAG_GO, 1, &hosts[count].hi_tid) == 0 && puts("watching") >= 0);
-    fflush(stdout);
+    while (count > 0 && strcmp(hosts->hi_name, name) != 0)
+        count--, hosts++;
+    REQUIRE(count > 0);
+    return hosts->hi_tid;
+}
+
+static void require_no_notice(void)
+{
+    REQUIRE(pvm_trecv(-1, TAG_GO, &(struct timeval){0, 100000}) == 0);
+}
+
+/* HOST: asks for notice of its deletion, and fails if that comes. */
+static void watch(void)
+{
+    int tid = tid_of_host(scenario_arguments[0]);
+    REQUIRE(pvm_notify(PvmHostDelete, TAG_GO, 1, &tid) == 0);
+    touch("watching");
     while (!told_to_stop())
-        REQUIRE(pvm_trecv(-1, TAG_GO, &(struct timeval){0, 100000}) == 0);
+        require_no_notice();
+}
+
+/* HOST: asks for notice by a tid from long before, and takes that back, which makes pvmd send it. */
+static void watch_late(void)
+{
+    int tid = tid_of_host(scenario_arguments[0]);
+    touch("listed");
+    await_file("go");
+    REQUIRE(pvm_notify(PvmHostDelete, TAG_GO, 1, &tid) == 0);
+    require_no_notice();
+    REQUIRE(pvm_notify(PvmHostDelete | PvmNotifyCancel, TAG_GO, 1, &tid) == 0);
+    REQUIRE(pvm_trecv(-1, TAG_GO, &(struct timeval){20, 0}) > 0);
 }
 
 /* HOST */
@@ -146,8 +170,15 @@ static void delete_host(void)
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        {"child", child}, {"spawn", spawn},       {"watch", watch},        {"catch", spawn_with_output},
-        {"burst", burst}, {"count", count_tasks}, {"delete", delete_host}, {0},
+        {"child", child},
+        {"spawn", spawn},
+        {"watch", watch},
+        {"catch", spawn_with_output},
+        {"burst", burst},
+        {"count", count_tasks},
+        {"delete", delete_host},
+        {"watch-late", watch_late},
+        {0},
     };
     (void)argc;
     return run_scenario(argv, scenarios);

@@ -62,6 +62,19 @@ test_a_moved_task_gets_all_its_descriptors() {
     equal "$(cat output)" "$(cat stock)"
 }
 
+test_the_hook_leaves_a_task_its_memory_limit() {
+    local size_kb
+    start_task steps
+    size_kb=$(awk '$1 == "VmSize:" { print $2 }' "/proc/$JOB/status")
+    finish_task
+    rm stop
+    # Too little for a signal stack of 8 MB, without which it could not be moved.
+    (ulimit -v $((size_kb - 4096)) && LD_PRELOAD=$PARTS/libpvmhook.so exec steps) >output 2>errors &
+    JOB=$!
+    eventually ps_is "length == 1 and .[0].tid != \"$TID\" and .[0].reason == null"
+    finish_task
+}
+
 test_daemons_that_run_out_of_descriptors_or_memory_cost_no_task() {
     start_task process identity
     pvmlb migrate "$TID" node2

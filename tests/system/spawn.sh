@@ -40,7 +40,9 @@ test_where_limits_the_hosts() {
     equal "$(hosts_of 1 node3 3)" "node3=3"
     equal "$(hosts_of 1 . 2)" "node1=2"
     equal "$(hosts_of 3 node2 2)" "node2=2"
+    await_idle_hosts
     equal "$(hosts_of 33 . 4)" "node2=2 node3=2"
+    await_idle_hosts
     equal "$(PVMTASK=32 hosts_of 1 node2 4)" "node1=2 node3=2"
 }
 

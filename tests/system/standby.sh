@@ -49,8 +49,8 @@ test_demand_wakes_hosts_and_a_host_with_a_task_or_deputy_stays() {
 
 test_a_host_stays_while_a_program_would_notice_its_loss() {
     echo 'standby = { suspend = "true"; resume = "true"; period = 3600; };' >patient.conf
-    pvmlb run -c patient.conf spawner watch node2 >watched &
-    eventually grep watching watched
+    pvmlb run -c patient.conf spawner watch node2 &
+    eventually test -e watching
     use_standby
     eventually are_asleep node3
     sleep 2
@@ -58,6 +58,24 @@ test_a_host_stays_while_a_program_would_notice_its_loss() {
     touch stop
     wait $!
     eventually are_asleep node2 node3
+}
+
+test_a_host_may_fall_asleep_before_its_daemon_can_say_so() {
+    spoil_link node3 50 0
+    use_standby '' 'hosts = { name = "node2"; standby = { exempt = true; }; };'
+    eventually are_asleep node3
+    use_standby
+    eventually are_asleep node2 node3
+}
+
+test_a_host_that_has_slept_is_still_known_by_its_old_tid() {
+    use_standby 'least_hosts = 3;'
+    pvmlb run spawner watch-late node2 &
+    eventually test -e listed
+    use_standby
+    eventually are_asleep node2 node3
+    touch go
+    wait $!
 }
 
 test_no_host_sleeps_beside_a_program_that_could_not_wake_it() {

@@ -247,7 +247,7 @@ TEST(unfit_or_failing_receivers_are_passed_over)
     add_task(world, 1, 1e8);
     set_outside(world, 1, 8);
     world->nodes[2].report.kind.vdso++;
-    world->nodes[3].report.free_bytes = 1e6;
+    world->nodes[3].report.free_bytes = 1e8 + VISITED_RESERVE_BYTES;
     world->broken_target = 4;
     set_outside(world, 3, 1);
     set_outside(world, 5, 1);
