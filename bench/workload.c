@@ -6,8 +6,8 @@
  * A cost is in millions of iterations. static: one task for each cost. pinned: the same, dealt over the hosts
  * by name. farm: one worker for each host takes the costs one by one. lockstep: one task for each cost, in
  * rounds that end with a ring exchange and a barrier. Every task keeps MEGABYTES of heap, which go into the
- * checksum. "rate" prints the millions of iterations in a CPU second, and the CPU seconds that a megabyte
- * takes to fill. */
+ * checksum. It prints that, the time, and the CPU seconds of all the work. "rate" prints the millions of
+ * iterations in a CPU second. */
 #include "tests/programs/support.h"
 
 enum { TAG_WORK = 1, TAG_RESULT, TAG_RING, ROUNDS = 40, MOST_TASKS = 1024, WORDS_PER_MEGABYTE = 131072 };
@@ -62,11 +62,14 @@ static void work(void)
 {
     size_t words = (size_t)strtol(scenario_arguments[0], NULL, 10) * WORDS_PER_MEGABYTE;
     uint64_t *heap = make_heap(words);
+    double told_cpu_s = 0;
     for (int job = 0; (job = receive_int(pvm_parent(), TAG_WORK)) >= 0;) {
         uint64_t x = has_shape("lockstep") ? keep_step(job) : iterate((uint64_t)job, cost_of(job));
         for (size_t i = 0; i < words; i++)
             x += heap[i] * (i | 1);
-        send_int(pvm_parent(), TAG_RESULT, (int)(x ^ x >> 32));
+        double result[] = {(uint32_t)(x ^ x >> 32), seconds_on(CLOCK_PROCESS_CPUTIME_ID) - told_cpu_s};
+        told_cpu_s += result[1];
+        REQUIRE(pvm_psend(pvm_parent(), TAG_RESULT, result, 2, PVM_DOUBLE) == 0);
     }
     free(heap);
 }
@@ -88,15 +91,18 @@ static void lead(void)
         spawn_copies(count, tids, NULL);
 
     uint32_t checksum = 0;
+    double cpu_s = 0;
     for (int job = 0; job < count; job++)
         send_int(tids[job], TAG_WORK, job);
     for (int next = count; next < jobs + count; next++) {
         int sender = 0;
-        checksum += (uint32_t)receive_int(-1, TAG_RESULT);
-        pvm_bufinfo(pvm_getrbuf(), NULL, NULL, &sender);
+        double result[2] = {0};
+        REQUIRE(pvm_precv(-1, TAG_RESULT, result, 2, PVM_DOUBLE, &sender, NULL, NULL) == 0);
+        checksum += (uint32_t)result[0];
+        cpu_s += result[1];
         send_int(sender, TAG_WORK, next < jobs ? next : -1);
     }
-    printf("checksum %08x seconds %.3f\n", checksum, seconds_on(CLOCK_MONOTONIC) - start_s);
+    printf("checksum %08x seconds %.3f cpu %.3f\n", checksum, seconds_on(CLOCK_MONOTONIC) - start_s, cpu_s);
 }
 
 static void run_job(void)
@@ -112,9 +118,6 @@ int main(int argc, char **argv)
         return run_scenario(argv, shapes);
     double start_s = seconds_on(CLOCK_PROCESS_CPUTIME_ID);
     volatile uint64_t sink = iterate((uint64_t)argc, 400);
-    double middle_s = seconds_on(CLOCK_PROCESS_CPUTIME_ID);
-    uint64_t *volatile heap = make_heap(256UL * WORDS_PER_MEGABYTE);
-    printf("%.1f %g\n", 400 / (middle_s - start_s), (seconds_on(CLOCK_PROCESS_CPUTIME_ID) - middle_s) / 256);
-    free(heap);
+    printf("%.1f\n", 400 / (seconds_on(CLOCK_PROCESS_CPUTIME_ID) - start_s));
     return sink == 0;
 }

@@ -223,11 +223,13 @@ json_t *tasks_list_unhooked(void)
     int children[MOST_CHILDREN];
     json_t *list = json_array();
     for (size_t i = 0, count = process_children(self.pvmd_pid, children, MOST_CHILDREN); i < count; i++) {
-        if (tasks_own_process(children[i], NULL))
+        /* Some start our daemons, and some pvmd has only just forked. */
+        if (tasks_own_process(children[i], NULL) || process_has_same_program(children[i], getpid()) ||
+            process_has_same_program(children[i], self.pvmd_pid))
             continue;
-        /* With the hook it is about to enrol, and without any mapping it has ended. */
+        /* It has ended if it has no mapping. The hook is loaded before libc, and will soon enrol it. */
         struct process_mappings mappings = process_read_mappings(children[i], "");
-        if (mappings.any && !mappings.hook)
+        if (mappings.any && !mappings.hook && (mappings.libc || !mappings.loader))
             json_array_append_new(list, json_pack("{s:i,s:s}", "pid", children[i], "reason",
                                                   mappings.libc ? "it was not started under `pvmlb run`"
                                                                 : "it is a fully static program"));

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum { STAT_BYTES = 1024 };
 
@@ -64,6 +65,21 @@ bool process_is_stopped(int pid)
     return *stat_field((char[STAT_BYTES]){0}, pid, 3) == 'T';
 }
 
+static bool stat_program(int pid, struct stat *status)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/exe", pid);
+    return stat(path, status) == 0;
+}
+
+bool process_has_same_program(int pid, int other)
+{
+    struct stat one;
+    struct stat two;
+    return stat_program(pid, &one) && stat_program(other, &two) && one.st_dev == two.st_dev &&
+           one.st_ino == two.st_ino;
+}
+
 double process_io_calls(int pid)
 {
     char text[512];
@@ -106,7 +122,8 @@ static void survey_mapping(const struct mapping *mapping, void *context)
     struct survey *survey = context;
     const char *path = mapping->path;
     survey->found.any = true;
-    survey->found.libc |= strstr(path, "/libc.so") || strstr(path, "/ld-");
+    survey->found.loader |= strstr(path, "/ld-") != NULL;
+    survey->found.libc |= strstr(path, "/libc.so") || strstr(path, "/libc-");
     survey->found.hook |= strstr(path, "/" PART_HOOK) != NULL;
     survey->found.shared |= mapping->shared && !strstr(path, survey->own_page) &&
                             (mapping->writable || !strstr(path, HARMLESS_SHARED_FILE));

@@ -24,6 +24,8 @@ double process_faults_of_children(int pid);
 /* By a signal, not by a debugger. */
 bool process_is_stopped(int pid);
 
+bool process_has_same_program(int pid, int other);
+
 /* The reads and writes that it has made. */
 double process_io_calls(int pid);
 
@@ -42,6 +44,7 @@ void process_each_mapping(int pid, void (*visit)(const struct mapping *mapping, 
 
 struct process_mappings {
     bool any;
+    bool loader;
     bool libc;
     bool hook;
     bool shared; /* of a kind that keeps it from moving */

@@ -28,8 +28,11 @@ test_a_task_leaves_a_host_that_turns_busy() {
 }
 
 test_cjd_moves_too() {
-    disturb_job --policy cjd
-    eventually ps_is '.[2].host == "node3"'
+    needs_quotas
+    needs_migration
+    pvmlb run --policy cjd spawner spawn spawner 1 node2 1 stop >output &
+    add_load node2 3
+    eventually ps_is 'length == 2 and .[1].policy == "cjd" and .[1].host != "node2"'
 }
 
 stays_put() {

@@ -19,6 +19,19 @@ test_daemons_end_with_pvmd_and_leave_nothing() {
     done
 }
 
+test_the_tasks_that_start_daemons_are_not_listed() {
+    pvmlb start
+    signal_on node2 TERM pvmlbd
+    eventually not all_report
+    exec 8<"$RUNDIR"
+    flock 8
+    pvmlb start 8<&- &
+    eventually eval 'console "ps -a" | grep pvmlbd'
+    ps_is 'length == 0'
+    flock -u 8
+    wait $!
+}
+
 test_stop_from_any_host() {
     pvmlb start
     on node3 pvmlb stop
