@@ -135,13 +135,20 @@ static void replace_socket(int old_fd, int new_fd)
     SYS(dup2, new_fd, old_fd);
 }
 
+static bool is_from_home(const struct mending *mending, int fd)
+{
+    struct door caller = {0};
+    return door_locate(&caller, fd) &&
+           caller.address.sin_addr.s_addr == mending->other_door.address.sin_addr.s_addr;
+}
+
 /* Returns 0 or -errno. */
 static long admit_deputy(struct link *link, struct greeting *greeting)
 {
     struct mending *mending = &link->mending;
     for (int fd = 0; (fd = (int)SYS(accept, mending->door_fd)) >= 0;) {
-        bool is_deputy =
-            is_greeted(mending, fd, MSG_DONTWAIT, greeting) && greeting->attempt > mending->attempt;
+        bool is_deputy = is_from_home(mending, fd) && is_greeted(mending, fd, MSG_DONTWAIT, greeting) &&
+                         greeting->attempt > mending->attempt;
         if (is_deputy)
             replace_socket(link->fd, fd);
         SYS(close, fd);
