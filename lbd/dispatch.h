@@ -9,10 +9,10 @@
 /* Returns the socket on which the master's own node talks to it. */
 int dispatch_start(void);
 
-/* Whether a daemon with this public key has been admitted. */
 /* Forgets a host that PVM no longer has. Its daemon may have been cut off before it could say so. */
 void dispatch_dismiss(int number);
 
+/* Whether a daemon with this public key has been admitted. */
 bool dispatch_expects(const struct key *identity);
 channel_handler dispatch_join;
 
